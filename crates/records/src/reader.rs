@@ -70,6 +70,9 @@ pub struct Reader {
     framer: Option<Box<dyn Framer>>,
     /// The framer's window is `plain[base..]`, which starts at `start` in the decompressed file.
     plain: Buffer,
+    /// What follows the last block, until the next call. By then that block's memory, which is still in the
+    /// processor's cache, is usually free to be used again.
+    carried: Vec<u8>,
     base: usize,
     start: u64,
     at: usize,
@@ -95,6 +98,7 @@ impl Reader {
             source: Source::default(),
             framer: None,
             plain: Buffer::default(),
+            carried: Vec::new(),
             base: 0,
             start: 0,
             at: 0,
@@ -119,6 +123,7 @@ impl Reader {
     /// or 0 at the end. Offsets only grow. If `read` fails, say because bytes have yet to arrive, call again.
     pub fn next<E>(&mut self, mut read: impl FnMut(u64, &mut [u8]) -> Result<usize, E>) -> Result<Option<Event>, E> {
         loop {
+            self.plain.extend(&std::mem::take(&mut self.carried));
             if (self.finished || self.damage.is_some()) && self.found.spans.is_empty() {
                 let damage = self.damage.take().filter(|damage| damage.position < self.extent.positions.end);
                 if damage.is_some() || self.finished {
@@ -268,8 +273,8 @@ impl Reader {
         let cut = self.base + self.at;
         let data = match self.found.decoded.take() {
             None if self.base == 0 && self.at >= self.plain.len() - cut => {
-                let rest = Buffer::from(&self.plain[cut..]);
-                std::mem::replace(&mut self.plain, rest)
+                self.carried = self.plain[cut..].to_vec();
+                std::mem::take(&mut self.plain)
             }
             decoded => {
                 let data = decoded.unwrap_or_else(|| Buffer::from(&self.plain[self.base..cut]));

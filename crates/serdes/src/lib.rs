@@ -8,4 +8,4 @@ pub mod maps;
 pub mod protobuf;
 mod serde;
 
-pub use serde::{Decoder, Encoder, RecordError, SerDe, Warnings};
+pub use serde::{Decoder, Encoder, Located, RecordError, SerDe, StagedDecoder, Warnings};

@@ -63,19 +63,19 @@ pub fn map_array(
 
 /// A quick test that is false for nearly all real maps with string or integer keys.
 fn may_repeat(offsets: &OffsetBuffer<i32>, keys: &ArrayRef) -> bool {
-    let any_pair = |same: &dyn Fn(usize, usize) -> bool| {
-        offsets.windows(2).map(|bounds| bounds[0] as usize..bounds[1] as usize).any(|entries| {
-            entries.len() > FEW
-                || entries.clone().any(|later| (entries.start..later).any(|earlier| same(earlier, later)))
-        })
-    };
     if let Some(texts) = keys.as_string_view_opt() {
         // A view's low half is its length and first four bytes.
         let views = texts.views();
-        return any_pair(&|a, b| views[a] as u64 == views[b] as u64 && texts.value(a) == texts.value(b));
+        return any_pair(offsets, |a, b| views[a] as u64 == views[b] as u64 && texts.value(a) == texts.value(b));
     }
     match arrow::array::make_comparator(keys, keys, Default::default()) {
-        Ok(compare) => any_pair(&|a, b| compare(a, b).is_eq()),
+        Ok(compare) => any_pair(offsets, |a, b| compare(a, b).is_eq()),
         Err(_) => true,
     }
+}
+
+fn any_pair(offsets: &OffsetBuffer<i32>, same: impl Fn(usize, usize) -> bool) -> bool {
+    offsets.windows(2).map(|bounds| bounds[0] as usize..bounds[1] as usize).any(|entries| {
+        entries.len() > FEW || entries.clone().any(|later| (entries.start..later).any(|earlier| same(earlier, later)))
+    })
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::{ArrayRef, RecordBatch};
+use arrow::buffer::BooleanBuffer;
 use osmia_records::Block;
 use osmia_types::Column;
 
@@ -45,6 +46,25 @@ pub trait Decoder: Send + Sync {
             _ => Ok(()),
         }
     }
+
+    /// Itself, if it gains from building the columns that a filter reads before the others.
+    #[doc(hidden)]
+    fn in_stages(self: Arc<Self>) -> Option<Arc<dyn StagedDecoder>> {
+        None
+    }
+}
+
+/// A decoder that finds a block's values first, and builds columns of them on request.
+pub trait StagedDecoder: Send + Sync {
+    fn locate<'a>(&'a self, block: &'a Block, warnings: &'a Warnings) -> Result<Box<dyn Located + 'a>, RecordError>;
+}
+
+pub trait Located {
+    /// By its index among the wanted columns.
+    fn column(&self, index: usize) -> Result<ArrayRef, RecordError>;
+
+    /// Leaves the other records out of the columns that are built from now on.
+    fn retain(&mut self, records: &BooleanBuffer);
 }
 
 /// Turns columns into records.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Int32Array, Int64Array, ListArray, MapArray, Scalar, UInt32Array};
-use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use arrow::compute::kernels::cmp::eq;
 use arrow::compute::{is_not_null, is_null, nullif, take};
 use osmia_types::{HiveType, did_you_mean};
@@ -70,12 +70,31 @@ fn find(
         let wanted = canonical(&wanted.to_array().map_err(|error| error.to_string())?);
         let (equal, valid) = eq(&canonical(&items), &Scalar::new(wanted)).map_err(cause)?.into_parts();
         let equal = valid.map_or_else(|| equal.clone(), |valid| &equal & valid.inner());
-        return Ok(first_where(offsets, nulls, |_, at| equal.value(at - first)));
+        return Ok(first_set(offsets, nulls, &equal));
     }
     let wanted = args.array(1)?;
     let nulls = NullBuffer::union(nulls, wanted.logical_nulls().as_ref());
     let compare = comparator(&items, &wanted)?;
     Ok(first_where(offsets, nulls.as_ref(), |row, at| compare(at - first, row).is_eq()))
+}
+
+/// `marks` starts at the first row's first item. Most rows take one look at a word, and no branch.
+fn first_set(offsets: &OffsetBuffer<i32>, nulls: Option<&NullBuffer>, marks: &BooleanBuffer) -> UInt32Array {
+    let words: Vec<u64> = marks.bit_chunks().iter_padded().chain([0, 0]).collect();
+    let first_from = |mut at: usize, end: usize| loop {
+        let word = (u128::from(words[at / 64 + 1]) << 64 | u128::from(words[at / 64])) >> (at % 64);
+        let unset = (word as u64).trailing_zeros() as usize;
+        at += unset;
+        if (unset < 64) | (at >= end) {
+            break at;
+        }
+    };
+    let base = offsets[0] as usize;
+    let first = |bounds: &[i32]| (base + first_from(bounds[0] as usize - base, bounds[1] as usize - base)) as u32;
+    let mut places: Vec<u32> = offsets.windows(2).map(first).collect();
+    let found = NullBuffer::new(BooleanBuffer::collect_bool(places.len(), |row| places[row] < offsets[row + 1] as u32));
+    places.iter_mut().zip(&offsets[1..]).for_each(|(place, end)| *place *= u32::from(*place < *end as u32));
+    UInt32Array::new(places.into(), NullBuffer::union(nulls, Some(&found)))
 }
 
 fn first_where(

@@ -1,5 +1,6 @@
 //! Records that follow their lengths, with nothing to mark or check them.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -43,6 +44,13 @@ impl Prefix for Varint {
     const EMPTY: usize = 1;
 
     fn read(bytes: &[u8]) -> Result<Option<(usize, u64)>, &'static str> {
+        // Lengths on both sides of 128 are common, so that one is no branch.
+        if let Some(&[first, second]) = bytes.first_chunk()
+            && first & second < 0x80
+        {
+            let high = select_unpredictable(first < 0x80, 0, u64::from(second) << 7);
+            return Ok(Some((1 + usize::from(first >> 7), u64::from(first & 0x7F) | high)));
+        }
         let mut rest = bytes;
         match wire::varint(&mut rest) {
             Ok(length) => Ok(Some((bytes.len() - rest.len(), length))),

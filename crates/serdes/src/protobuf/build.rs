@@ -16,18 +16,19 @@ use osmia_types::{Clock, HiveType, list_field};
 
 use super::json::write_message;
 use super::model::{Constant, Kind, Model, Number};
-use super::plan::{ELEMENT, Output, Shape};
+use super::plan::{ELEMENT, Output, Plan, Shape};
 use super::scalars::Bits;
 use super::space::Space;
 use super::strings::Views;
 use super::verify::NOT_UTF8;
 use super::words::Words;
 use crate::maps::{Duplicates, map_array};
-use crate::{RecordError, Warnings};
+use crate::{Located, RecordError, Warnings};
 
 pub(super) struct Source<'a> {
+    pub plan: &'a Plan,
     pub block: &'a Block,
-    pub places: &'a [Space],
+    pub places: Vec<Space>,
     pub model: &'a Model,
     pub clock: &'a Clock,
     pub warnings: &'a Warnings,
@@ -35,9 +36,26 @@ pub(super) struct Source<'a> {
 
 type Built = Result<ArrayRef, RecordError>;
 
+impl Located for Source<'_> {
+    fn column(&self, index: usize) -> Built {
+        self.build(&self.plan.columns[index], 0)
+    }
+
+    fn retain(&mut self, records: &BooleanBuffer) {
+        let mut kept: Vec<Vec<u32>> = Vec::new();
+        for layout in &self.plan.spaces {
+            kept.push(match layout.owner {
+                None => records.set_indices_u32().collect(),
+                Some((owner, count)) => self.places[owner].elements_of(&kept[owner], count),
+            });
+        }
+        self.places.iter_mut().zip(&kept).for_each(|(space, rows)| space.retain(rows));
+    }
+}
+
 impl Source<'_> {
     /// The array for `output`, with a row for each row of `space`.
-    pub fn build(&self, output: &Output, space: usize) -> Built {
+    fn build(&self, output: &Output, space: usize) -> Built {
         let slots = &self.places[space];
         let nulls = |always: bool| if always { None } else { absences(slots.column(output.slot)) };
         let offsets = || OffsetBuffer::from_lengths(slots.column(output.slot).iter().map(|count| *count as usize));

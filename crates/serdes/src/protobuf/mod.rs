@@ -3,17 +3,19 @@
 //! `schema` compiles a `.proto`, and `model` holds what matters of it. `plan` turns the wanted columns into tables.
 //! A block is then decoded in two passes: `locate` walks each record once and notes where each wanted value lies, so
 //! that the last occurrence wins, and `build` makes one column at a time from those places.
-//! `locate` takes many records at once (`lockstep`) as far as they keep to their usual `route`, and the rest of each
-//! alone (`walker`). `encode` writes.
+//! `locate` takes many records at once: in `lockstep` as far as they keep to their usual `route`, and then in `turns`.
+//! What is left of each is taken alone, by `walker`. `encode` writes.
 
 mod build;
 mod columns;
 mod descriptor;
 mod encode;
 mod json;
+mod lanes;
 mod locate;
 mod lockstep;
 mod model;
+mod packed;
 mod plan;
 mod route;
 mod scalars;
@@ -22,6 +24,7 @@ mod space;
 mod stop;
 mod strings;
 mod tags;
+mod turns;
 mod verify;
 mod walker;
 mod words;
@@ -39,7 +42,7 @@ pub use model::Model;
 pub use schema::{ReadFile, Schema};
 pub use verify::{Tally, verify};
 
-use crate::{Decoder, Encoder, RecordError, SerDe, Warnings};
+use crate::{Decoder, Encoder, Located, RecordError, SerDe, StagedDecoder, Warnings};
 use plan::Plan;
 use route::Routes;
 
@@ -103,15 +106,25 @@ struct ProtobufDecoder {
     clock: Clock,
 }
 
-impl Decoder for ProtobufDecoder {
-    fn decode(&self, block: &Block, warnings: &Warnings) -> Result<Vec<ArrayRef>, RecordError> {
-        let route = self.routes.for_block(block, &self.plan.root, &self.model);
-        let places = locate::locate(&self.plan, &route, &self.model, block, warnings)?;
-        for missing in &self.plan.missing {
+impl StagedDecoder for ProtobufDecoder {
+    fn locate<'a>(&'a self, block: &'a Block, warnings: &'a Warnings) -> Result<Box<dyn Located + 'a>, RecordError> {
+        let Self { model, plan, routes, clock } = self;
+        let places = locate::locate(plan, &routes.for_block(block, &plan.root, model), model, block, warnings)?;
+        for missing in &plan.missing {
             warnings.add(|| format!("a value was read as NULL because {missing}"), block.records().len() as u64);
         }
-        let source = build::Source { block, places: &places, model: &self.model, clock: &self.clock, warnings };
-        self.plan.columns.iter().map(|column| source.build(column, 0)).collect()
+        Ok(Box::new(build::Source { plan, block, places, model, clock, warnings }))
+    }
+}
+
+impl Decoder for ProtobufDecoder {
+    fn decode(&self, block: &Block, warnings: &Warnings) -> Result<Vec<ArrayRef>, RecordError> {
+        let located = self.locate(block, warnings)?;
+        (0..self.plan.columns.len()).map(|index| located.column(index)).collect()
+    }
+
+    fn in_stages(self: Arc<Self>) -> Option<Arc<dyn StagedDecoder>> {
+        Some(self)
     }
 
     fn check(&self, record: &[u8]) -> Result<(), String> {

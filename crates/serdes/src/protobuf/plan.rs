@@ -11,15 +11,22 @@ use osmia_types::{Column, HiveType, did_you_mean};
 
 use super::columns::{Mapping, scalar_type};
 use super::model::{Constant, Field, Kind, Model, Role};
-use super::tags::{SPECIAL, Tags};
+use super::tags::{SPECIAL, Tags, Target};
 
 pub(super) struct Plan {
     pub root: Walk,
-    /// Slots in a row of each space. Space 0 has a row for each record.
-    pub widths: Vec<usize>,
+    /// Space 0 has a row for each record. Each of the others comes after its owner.
+    pub spaces: Vec<Layout>,
     pub columns: Vec<Output>,
     /// What is wrong with each column that has no field.
     pub missing: Vec<String>,
+}
+
+pub(super) struct Layout {
+    /// Slots in a row.
+    pub width: usize,
+    /// For elements: the space of the rows that own them, and the slot there that counts them.
+    pub owner: Option<(usize, usize)>,
 }
 
 /// How to walk one message type at one place in the schema.
@@ -27,6 +34,8 @@ pub(super) struct Walk {
     pub message: usize,
     pub space: usize,
     pub tags: Tags,
+    /// The slot where unwanted fields are noted, which spares the walk a branch.
+    pub discard: Target,
     /// One for each of the message's fields.
     pub steps: Vec<Step>,
 }
@@ -65,6 +74,11 @@ impl Step {
                 Action::Note { .. } => !self.may_disown,
                 Action::Append { .. } => false,
             }
+    }
+
+    /// Whether an occurrence of a list's field adds one element to it, and has no other effect.
+    pub fn is_one_element(&self, wire_type: u8) -> bool {
+        self.rivals.is_empty() && !self.may_disown && !(self.packed.is_some() && wire_type == 2)
     }
 }
 
@@ -132,16 +146,17 @@ pub(super) enum Shape {
 
 impl Plan {
     pub fn new(model: &Model, wanted: &[Column], mapping: &Mapping) -> Result<Self, String> {
-        let mut planner = Planner { model, mapping, widths: vec![0], missing: Vec::new(), depth: 0 };
+        let spaces = vec![Layout { width: 0, owner: None }];
+        let mut planner = Planner { model, mapping, spaces, missing: Vec::new(), depth: 0 };
         let (root, columns) = planner.message(0, 0, wanted, "", false)?;
-        Ok(Self { root, widths: planner.widths, columns, missing: planner.missing })
+        Ok(Self { root, spaces: planner.spaces, columns, missing: planner.missing })
     }
 }
 
 struct Planner<'a> {
     model: &'a Model,
     mapping: &'a Mapping,
-    widths: Vec<usize>,
+    spaces: Vec<Layout>,
     missing: Vec<String>,
     depth: usize,
 }
@@ -157,13 +172,14 @@ struct Site<'a> {
 
 impl Planner<'_> {
     fn new_slot(&mut self, space: usize) -> usize {
-        self.widths[space] += 1;
-        self.widths[space] - 1
+        self.spaces[space].width += 1;
+        self.spaces[space].width - 1
     }
 
-    fn new_space(&mut self) -> usize {
-        self.widths.push(ELEMENT + 1);
-        self.widths.len() - 1
+    /// For the elements that are counted at `site`.
+    fn new_space(&mut self, site: Site) -> usize {
+        self.spaces.push(Layout { width: ELEMENT + 1, owner: Some((site.space, site.slot)) });
+        self.spaces.len() - 1
     }
 
     fn message(
@@ -221,7 +237,6 @@ impl Planner<'_> {
             Step { action, rivals, may_disown, packed: field.is_packable().then(|| field.kind.wire_type()) }
         };
         let steps: Vec<_> = actions.into_iter().zip(rivals).zip(fields).map(step).collect();
-        // Unwanted fields are noted too, all in one slot, which spares the walk a branch.
         let discard = self.new_slot(space) as u32;
         let mut entries = Vec::new();
         for (at, (field, step)) in fields.iter().zip(&steps).enumerate() {
@@ -235,7 +250,7 @@ impl Planner<'_> {
             let wire_types = [Some(field.kind.wire_type()).filter(|wire_type| *wire_type != 3), step.packed.map(|_| 2)];
             entries.extend(wire_types.into_iter().flatten().map(|wire_type| (field.number, wire_type, target)));
         }
-        Walk { message, space, tags: Tags::new(&entries), steps }
+        Walk { message, space, tags: Tags::new(&entries), discard, steps }
     }
 
     fn field(&mut self, field: &Field, ty: &HiveType, site: Site) -> Result<(Action, Shape), String> {
@@ -244,10 +259,10 @@ impl Planner<'_> {
             let Shape::Json { parts, .. } = &mut shape else {
                 return Ok((Action::Note { slot: site.slot, inner }, shape));
             };
-            let space = *parts.insert(self.new_space());
+            let space = *parts.insert(self.new_space(site));
             return Ok((Action::Append { count: site.slot, space, inner }, shape));
         }
-        let space = self.new_space();
+        let space = self.new_space(site);
         let null_if_empty = matches!(self.mapping, Mapping::Hive { .. });
         let entry = self.model.message_of(field).map(|message| message.fields.as_slice());
         let (inner, shape) = match (ty, field.kind.message(), entry) {

@@ -18,11 +18,11 @@ const SAMPLE: usize = 256;
 const USES: usize = 800;
 /// Fewer messages than this are quicker to walk one by one.
 pub(super) const FEWEST: usize = 16;
-/// A stop costs every message about this many times less than a field costs when it is walked alone.
-const STOPS_A_FIELD: usize = 4;
+/// A stop costs every message about this many times less than a field costs without a route.
+const STOPS_A_FIELD: usize = 3;
 const MOST_STOPS: usize = 2048;
 
-/// A message's fields in their usual order. It is empty if they are too sparse to gain from it.
+/// A message's fields in their usual order. It is empty if they are too sparse or disorderly to gain from it.
 #[derive(Default)]
 pub(super) struct Route {
     pub stops: Vec<Stop>,
@@ -64,13 +64,19 @@ struct Sightings<'a> {
 
 impl Route {
     fn learn(sample: &[&[u8]], walk: &Walk, model: &Model) -> Self {
-        let (mut seen, occurrences) = survey(sample);
-        if seen.len() > MOST_STOPS || seen.len() * sample.len() > occurrences * STOPS_A_FIELD {
+        let (mut seen, orders) = survey(sample);
+        if seen.len() > MOST_STOPS {
+            return Self::default();
+        }
+        let route: Vec<_> = std::iter::from_fn(|| take_earliest(&mut seen)).collect();
+        let ranks: BTreeMap<Tag, usize> = route.iter().map(|(tag, _)| *tag).zip(0..).collect();
+        let on_the_way = |order: &Vec<Tag>| order.chunk_by(|a, b| ranks.get(a) <= ranks.get(b)).next().map_or(0, <[_]>::len);
+        if route.len() * sample.len() > orders.iter().map(on_the_way).sum::<usize>() * STOPS_A_FIELD {
             return Self::default();
         }
         let message = &model.messages[walk.message];
         let mut stops = Vec::new();
-        while let Some((tag, Sightings { form, repeats, bodies, .. })) = take_earliest(&mut seen) {
+        for (tag, Sightings { form, repeats, bodies, .. }) in route {
             let field = message.index_of(tag.0);
             if field.is_some_and(|field| !message.fields[field].accepts(tag.1)) {
                 continue;
@@ -86,11 +92,11 @@ impl Route {
     }
 }
 
-/// The sample's tags, and how many fields it has in all.
-fn survey<'a>(sample: &[&'a [u8]]) -> (BTreeMap<Tag, Sightings<'a>>, usize) {
-    let (mut seen, mut occurrences) = (BTreeMap::new(), 0);
+/// The sample's tags, and those of each message in order.
+fn survey<'a>(sample: &[&'a [u8]]) -> (BTreeMap<Tag, Sightings<'a>>, Vec<Vec<Tag>>) {
+    let (mut seen, mut orders) = (BTreeMap::new(), Vec::new());
     for message in sample {
-        let mut previous = None;
+        let mut order = Vec::new();
         for (number, value) in wire::fields(message, 0).flatten().take(4 * MOST_STOPS) {
             let form = match value {
                 Value::Fixed32(_) => Form::Fixed(4),
@@ -105,15 +111,16 @@ fn survey<'a>(sample: &[&'a [u8]]) -> (BTreeMap<Tag, Sightings<'a>>, usize) {
             let unseen = || Sightings { form, repeats: false, follows: BTreeSet::new(), bodies: Vec::new() };
             let sightings = seen.entry(tag).or_insert_with(unseen);
             sightings.form = sightings.form.max(form);
-            sightings.repeats |= previous == Some(tag);
-            sightings.follows.extend(previous.replace(tag).filter(|previous| *previous != tag));
+            sightings.repeats |= order.last() == Some(&tag);
+            sightings.follows.extend(order.last().filter(|previous| **previous != tag));
             if let (Value::Bytes(body), ..SAMPLE) = (value, sightings.bodies.len()) {
                 sightings.bodies.push(body);
             }
-            occurrences += 1;
+            order.push(tag);
         }
+        orders.push(order);
     }
-    (seen, occurrences)
+    (seen, orders)
 }
 
 /// The lowest tag that follows none of those left; or the lowest of all, if the sample has no one order.

@@ -10,7 +10,7 @@ use arrow::datatypes::{ArrowPrimitiveType, DataType, Decimal128Type, Float32Type
 use osmia_records::cpu::with_wide_vectors;
 
 use super::model::{Enum, Kind, Number, unzigzag};
-use super::words::{CONTINUATION_BITS, LANES, Words};
+use super::words::{CONTINUATION_BITS, LANES, Words, groups};
 
 /// The low 56 bits of the varint that opens `word`. It closes the gaps between the seven-bit groups in three steps.
 #[inline(always)]
@@ -40,12 +40,9 @@ impl Bits<'_> {
     /// Each step is a loop with no branch, which the compiler turns into vector instructions.
     #[inline(always)]
     fn gather(&self, wire_type: u8) -> Vec<u64> {
-        let (whole, rest) = self.places.as_chunks();
-        let mut last = [0; LANES];
-        last[..rest.len()].copy_from_slice(rest);
         let mut values = Vec::with_capacity(self.places.len() + LANES);
-        for places in whole.iter().chain([&last]) {
-            let (heads, mut bits, mut long) = (self.words.gather(places, 0), [0; LANES], [0; LANES]);
+        for places in groups(self.places) {
+            let (heads, mut bits, mut long) = (self.words.gather(&places, 0), [0; LANES], [0; LANES]);
             for lane in 0..LANES {
                 let (word, is_absent) = (u64::from_le_bytes(heads[lane]), places[lane] == 0);
                 let value = if wire_type == 0 { varint_head(word) } else { word };
@@ -53,7 +50,7 @@ impl Bits<'_> {
                 long[lane] = select_unpredictable((!word & CONTINUATION_BITS == 0) & !is_absent, u64::MAX, 0);
             }
             if wire_type == 0 && long.iter().fold(0, |any, long| any | long) != 0 {
-                for ((bits, long), tail) in bits.iter_mut().zip(&long).zip(&self.words.gather(places, 8)) {
+                for ((bits, long), tail) in bits.iter_mut().zip(&long).zip(&self.words.gather(&places, 8)) {
                     *bits |= varint_tail(u64::from_le_bytes(*tail)) & long;
                 }
             }

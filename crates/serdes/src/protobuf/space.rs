@@ -4,7 +4,7 @@ use super::plan::ELEMENT;
 
 /// The rows of one space. A slot holds a count, or the offset in the block of what follows a tag, or 0 for absent.
 pub(super) struct Space {
-    /// A column at a time. Those past `rows` are zeros.
+    /// A column at a time. Those past `rows` are zeros, except for the places of elements.
     slots: Vec<u32>,
     rows: usize,
     width: usize,
@@ -12,16 +12,16 @@ pub(super) struct Space {
     room: usize,
 }
 
-/// The slots of one row.
-pub(super) struct Row<'a> {
+/// The slots of the rows from some row on.
+pub(super) struct Rows<'a> {
     slots: &'a mut [u32],
     stride: usize,
 }
 
-impl Row<'_> {
+impl Rows<'_> {
     #[inline(always)]
-    pub fn slot(&mut self, slot: u32) -> Option<&mut u32> {
-        self.slots.get_mut((slot as usize).checked_mul(self.stride)?)
+    pub fn slot(&mut self, row: usize, slot: u32) -> Option<&mut u32> {
+        self.slots.get_mut((slot as usize).checked_mul(self.stride)?.wrapping_add(row))
     }
 }
 
@@ -45,8 +45,8 @@ impl Space {
     }
 
     #[inline(always)]
-    pub fn row(&mut self, row: usize) -> Row<'_> {
-        Row { slots: &mut self.slots[row..], stride: self.room }
+    pub fn rows_from(&mut self, row: usize) -> Rows<'_> {
+        Rows { slots: &mut self.slots[row..], stride: self.room }
     }
 
     #[inline(always)]
@@ -88,6 +88,32 @@ impl Space {
             column[..self.rows].copy_from_slice(self.column(slot));
         }
         (self.slots, self.room) = (slots, room);
+    }
+
+    /// Keeps only these rows, which are in order.
+    pub fn retain(&mut self, rows: &[u32]) {
+        for slot in 0..self.width {
+            let column = self.column_mut(slot);
+            rows.iter().enumerate().for_each(|(kept, row)| column[kept] = column[*row as usize]);
+        }
+        self.rows = rows.len();
+    }
+
+    /// The rows of the elements that `rows` own, whose numbers are in the slot `count`.
+    pub fn elements_of(&self, rows: &[u32], count: usize) -> Vec<u32> {
+        let (counts, mut total) = (self.column(count), 0);
+        let starts: Vec<u32> = counts.iter().map(|count| (total, total += count).0).collect();
+        let mut elements = Vec::new();
+        for row in rows.iter().map(|row| *row as usize) {
+            // Most lists are short. Writing a fixed number and cutting back spares a misprediction for each.
+            let end = elements.len() + counts[row] as usize;
+            elements.extend_from_slice(&std::array::from_fn::<_, 8, _>(|index| starts[row].wrapping_add(index as u32)));
+            if counts[row] > 8 {
+                elements.extend(starts[row] + 8..starts[row] + counts[row]);
+            }
+            elements.truncate(end);
+        }
+        elements
     }
 
     /// Puts elements in the order in which they lie in the block, which is that of their owners' rows.

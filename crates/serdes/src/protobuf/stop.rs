@@ -69,19 +69,17 @@ impl Stop {
         self.lead.size + self.tail.size
     }
 
-    /// The size of the field at `at`, if it is one that the stop takes and has no more than `room` bytes.
+    /// Whether the field at `at` is one that the stop takes and has no more than `room` bytes; and if so, its size.
     #[inline(always)]
-    pub fn size_at(&self, words: Words, at: u32, room: u32) -> Option<u32> {
-        let word = |offset: u32| u32::from_le_bytes(*words.bytes(at.wrapping_add(offset)));
-        let lead = self.lead.size;
-        if !self.tail.opens(word(lead)) || !self.lead.opens(word(0)) {
-            return None;
-        }
-        let (fits, size) = self.measure(self.form, [word(lead), word(lead + 4), word(lead + 8)], room);
-        fits.then_some(size)
+    pub fn measure_at(&self, form: Form, words: Words, at: u32, room: u32) -> (bool, u32) {
+        let bytes = words.bytes::<20>(at);
+        let word = |offset: u32| u32::from_le_bytes(*bytes[offset as usize..].first_chunk().unwrap_or(&[0; 4]));
+        let lead = self.lead.size % 8;
+        let (fits, size) = self.measure(form, [word(lead), word(lead + 4), word(lead + 8)], room);
+        (fits & self.lead.opens(word(0)), size)
     }
 
-    /// As [`Stop::size_at`], from the words that follow the lead. Only varints need the second, and long ones the third.
+    /// As [`Stop::measure_at`], from the words after the lead. Only varints need the second, and long ones the third.
     #[inline(always)]
     pub fn measure(&self, form: Form, [first, second, third]: [u32; 3], room: u32) -> (bool, u32) {
         let tail = self.tail;

@@ -1,14 +1,12 @@
 //! Strings and bytes, from the places that the first pass noted.
 
 use std::hint::select_unpredictable;
-use std::ops::Range;
 
 use arrow::array::{BinaryViewArray, StringViewArray, make_view};
 use arrow::buffer::{Buffer, NullBuffer};
-use osmia_records::Block;
 use osmia_records::cpu::with_wide_vectors;
 
-use super::words::Words;
+use super::words::{LANES, Words, groups};
 
 /// Arrow keeps a value of up to this many bytes inside its view.
 const INLINE: usize = 12;
@@ -41,31 +39,45 @@ impl Views {
         )
     }
 
+    /// Works on a few values at a time, so that each is fetched into the nearest cache only once.
     #[inline(always)]
     fn gather(words: Words, places: &[u32], absent: &[u8], nulls: Option<NullBuffer>) -> Self {
-        let (mut inline_bits, mut long_size) = (0, 0);
-        let mut views = vec![0; places.len()];
-        for (view, place) in views.iter_mut().zip(places) {
-            let Range { start, end } = words.delimited(*place);
-            let length = end - start;
-            let value = u128::from_le_bytes(*words.bytes(start as u32)) << 32 & VALUE_BITS[length.min(INLINE + 1)];
-            inline_bits |= value;
-            let (start, size) = select_unpredictable(length > INLINE, (start, length), (0, 0));
-            long_size += size;
-            *view = (start as u128) << 96 | value | length as u128;
-        }
-        let mut long_values = Vec::new();
-        if long_size > 0 {
-            long_values.reserve(long_size + absent.len() + Block::SLACK);
-            for view in &mut views {
-                copy_out(view, words.data, &mut long_values);
+        let (mut views, mut long_values, mut inline_bits) = (Vec::with_capacity(places.len() + LANES), Vec::new(), 0);
+        for group in groups(places) {
+            let heads = words.gather::<16>(&group, 0);
+            let (mut group_views, mut long, mut long_count) = ([0; LANES], [(0, 0); LANES], 0);
+            let mut size = long_values.len();
+            for lane in 0..LANES {
+                let head = u128::from_le_bytes(heads[lane]);
+                let (mut start, mut bytes) = (group[lane].wrapping_add(1), head >> 8);
+                let mut length = select_unpredictable(group[lane] == 0, 0, usize::from(head as u8));
+                if length >= 0x80 {
+                    let body = words.delimited(group[lane]);
+                    (start, length) = (body.start as u32, body.len());
+                    bytes = u128::from_le_bytes(*words.bytes(start));
+                }
+                let (value, is_long) = (bytes << 32 & VALUE_BITS[length.min(INLINE + 1)], length > INLINE);
+                inline_bits |= value;
+                group_views[lane] = (select_unpredictable(is_long, size, 0) as u128) << 96 | value | length as u128;
+                long[long_count % LANES] = (start, length as u32);
+                long_count += usize::from(is_long);
+                size += select_unpredictable(is_long, length, 0);
+            }
+            views.extend_from_slice(&group_views);
+            if long_count > 0 {
+                if long_values.is_empty() {
+                    long_values.reserve((size * places.len().div_ceil(LANES) * 9 / 8).min(words.data.len()));
+                }
+                copy_out(words.data, &long[..long_count], size, &mut long_values);
             }
         }
+        views.truncate(places.len());
         if !absent.is_empty() {
             let default = make_view(absent, 0, long_values.len() as u32);
             long_values.extend_from_slice(absent);
             views.iter_mut().zip(places).filter(|(_, place)| **place == 0).for_each(|(view, _)| *view = default);
         }
+        long_values.shrink_to_fit();
         let ascii = inline_bits & HIGH_BITS == 0 && long_values.is_ascii();
         Self { views, long_values, nulls, ascii }
     }
@@ -89,17 +101,27 @@ impl Views {
     }
 }
 
-/// Moves a view that points into `data` to the end of `long_values`. Most values take one copy of a fixed size, which is
-/// then cut back: lengths are too random for `memcpy`'s branches on them.
+/// Appends the values of these starts and lengths, which bring `long_values` to `size`. Most take one copy of a fixed
+/// size, whose excess the next overwrites: lengths are too random for `memcpy`'s branches on them.
 #[inline(always)]
-fn copy_out(view: &mut u128, data: &[u8], long_values: &mut Vec<u8>) {
-    let is_long = *view as u32 as usize > INLINE;
-    let (start, length) = select_unpredictable(is_long, ((*view >> 96) as usize, *view as u32 as usize), (0, 0));
-    let offset = long_values.len();
-    match data[start..].first_chunk::<{ Block::SLACK }>() {
-        Some(stride) if length <= Block::SLACK => long_values.extend_from_slice(stride),
-        _ => long_values.extend_from_slice(&data[start..start + length]),
+fn copy_out(data: &[u8], values: &[(u32, u32)], size: usize, long_values: &mut Vec<u8>) {
+    #[inline(always)]
+    fn copy<const STRIDE: usize>(data: &[u8], values: &[(u32, u32)], mut room: &mut [u8]) {
+        for (start, length) in values {
+            let (value, length) = (&data[*start as usize..], *length as usize);
+            match (value.first_chunk::<STRIDE>(), room.first_chunk_mut()) {
+                (Some(stride), Some(room)) if length <= STRIDE => *room = *stride,
+                _ => room[..length].copy_from_slice(&value[..length]),
+            }
+            room = &mut room[length..];
+        }
     }
-    long_values.truncate(offset + length);
-    *view = select_unpredictable(is_long, *view & (u128::MAX >> 32) | (offset as u128) << 96, *view);
+    let filled = long_values.len();
+    long_values.resize(size + 128, 0);
+    match values.iter().map(|(_, length)| *length).max() {
+        Some(..=32) => copy::<32>(data, values, &mut long_values[filled..]),
+        Some(..=64) => copy::<64>(data, values, &mut long_values[filled..]),
+        _ => copy::<128>(data, values, &mut long_values[filled..]),
+    }
+    long_values.truncate(size);
 }

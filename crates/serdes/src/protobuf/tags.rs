@@ -11,35 +11,28 @@ pub(super) const MISSING: Target = Target::MAX;
 pub(super) struct Tags {
     /// By the tag itself, for those of one byte.
     short: [Target; 128],
-    /// Longer tags' bytes and their targets: a hash table with no second probe.
-    long: Vec<(u32, Target)>,
-    multiplier: u32,
+    /// Every tag's bytes and its target: a hash table with no second probe.
+    all: Vec<(u64, Target)>,
+    multiplier: u64,
     shift: u32,
 }
 
 impl Tags {
     /// Each entry is a field's number, a wire type and a target.
     pub fn new(entries: &[(u32, u8, Target)]) -> Self {
+        let tags = entries.iter().map(|(number, wire_type, target)| (tag_bytes(*number, *wire_type).0, *target));
+        let tags: Vec<_> = tags.collect();
         let mut short = [MISSING; 128];
-        let mut long = Vec::new();
-        for &(number, wire_type, target) in entries {
-            match tag_bytes(number, wire_type) {
-                (tag, 1) => short[tag as usize] = target,
-                (tag, 2..=4) => long.push((tag as u32, target)),
-                // Numbers from 2^25 have five bytes, and take the slow path.
-                _ => {}
-            }
-        }
-        let size = (long.len() * 8).next_power_of_two().max(2);
-        let attempt = |attempt: u32| {
-            let multiplier = 0x9E37_79B1_u32.wrapping_mul(2 * attempt + 1);
-            let mut table =
-                Self { short, long: vec![(0, MISSING); size], multiplier, shift: 32 - size.trailing_zeros() };
-            for entry in &long {
+        tags.iter().filter(|(tag, _)| *tag < 0x80).for_each(|(tag, target)| short[*tag as usize] = *target);
+        let size = (tags.len() * 8).next_power_of_two().max(2);
+        let attempt = |attempt: u64| {
+            let multiplier = 0x9E37_79B9_7F4A_7C15_u64.wrapping_mul(2 * attempt + 1);
+            let mut table = Self { short, all: vec![(0, MISSING); size], multiplier, shift: 64 - size.ilog2() };
+            for entry in &tags {
                 let index = table.index(entry.0);
-                table.long[index] = *entry;
+                table.all[index] = *entry;
             }
-            (long.iter().filter(|(tag, _)| table.long((*tag).into()) == MISSING).count(), table)
+            (tags.iter().filter(|(tag, _)| table.find(*tag) == MISSING).count(), table)
         };
         let mut best = attempt(0);
         for number in 1..64 {
@@ -51,7 +44,7 @@ impl Tags {
     }
 
     #[inline(always)]
-    fn index(&self, tag: u32) -> usize {
+    fn index(&self, tag: u64) -> usize {
         (tag.wrapping_mul(self.multiplier) >> self.shift) as usize
     }
 
@@ -62,11 +55,9 @@ impl Tags {
 
     /// `tag` is its bytes, little-endian.
     #[inline(always)]
-    pub fn long(&self, tag: u64) -> Target {
-        match self.long.get(self.index(tag as u32)) {
-            Some((known, target)) if u64::from(*known) == tag => *target,
-            _ => MISSING,
-        }
+    pub fn find(&self, tag: u64) -> Target {
+        let (known, target) = self.all.get(self.index(tag)).copied().unwrap_or((0, MISSING));
+        std::hint::select_unpredictable(known == tag, target, MISSING)
     }
 }
 

@@ -7,8 +7,9 @@ use osmia_records::Block;
 use osmia_records::wire::{self, Value, WireError};
 
 use super::model::Model;
-use super::plan::{Action, Plan, Walk};
-use super::space::{Row, Space};
+use super::packed;
+use super::plan::{Action, Layout, Plan, Walk};
+use super::space::{Rows, Space};
 use super::tags::{MISSING, SPECIAL, Tags};
 use super::verify::Fault;
 use super::words::{CONTINUATION_BITS, Words};
@@ -30,6 +31,8 @@ pub(super) struct Walker<'a> {
     pub oddities: BTreeMap<(usize, usize, Oddity), u64>,
     /// A member of a oneof has replaced one that held a list.
     pub removed_elements: bool,
+    /// Room for the lanes and places of one stop's occurrences.
+    pub met: Vec<(usize, u32)>,
 }
 
 /// One occurrence of a known field.
@@ -39,15 +42,15 @@ pub(super) struct Occurrence {
     pub wire_type: u8,
     /// Where its tag ends.
     pub place: usize,
-    /// Where it ends; for a group, where its closing tag starts.
-    pub end: usize,
+    /// For a group, where its closing tag starts.
+    pub group_end: usize,
 }
 
 /// Why the fast loop stopped.
 enum Halt {
     End,
-    /// A field that needs more than a note.
-    Special(Occurrence),
+    /// A field that needs more than a note, and where it ends.
+    Special(Occurrence, usize),
     /// Anything rare or wrong, at this offset. The plain reading in `wire` decides what it is.
     Unusual(usize),
 }
@@ -59,17 +62,17 @@ fn word_at(data: &[u8], at: usize) -> u64 {
 
 /// The hot loop: known fields with nothing to do but note their place.
 #[inline(always)]
-fn note_fields(tags: &Tags, data: &[u8], mut at: usize, end: usize, mut row: Row) -> Halt {
+fn note_fields(tags: &Tags, data: &[u8], mut at: usize, end: usize, mut row: Rows) -> Halt {
     // With the block's slack, a whole window fits wherever a field starts.
     let Some(data) = data.get(..end + WINDOW - 1) else { return Halt::Unusual(at) };
     while let Some(window) = data.get(at..).and_then(<[u8]>::first_chunk::<WINDOW>) {
         let (target, place, value) = if window[0] < 0x80 {
             (tags.short(window[0]), at + 1, word_at(window, 1))
         } else if window[1] < 0x80 {
-            (tags.long(word_at(window, 0) & 0xFFFF), at + 2, word_at(window, 2))
+            (tags.find(word_at(window, 0) & 0xFFFF), at + 2, word_at(window, 2))
         } else {
-            let size = if window[2] < 0x80 { 3 } else { 4 };
-            (tags.long(word_at(window, 0) & ((1 << (8 * size)) - 1)), at + size, word_at(window, size))
+            let size = 3 + usize::from(window[2] >= 0x80) + usize::from(window[2] & window[3] >= 0x80);
+            (tags.find(word_at(window, 0) & ((1 << (8 * size)) - 1)), at + size, word_at(window, size))
         };
         let wire_type = window[0] & 7;
         let stops = !value & CONTINUATION_BITS;
@@ -86,12 +89,13 @@ fn note_fields(tags: &Tags, data: &[u8], mut at: usize, end: usize, mut row: Row
         } else {
             return Halt::Unusual(at);
         };
-        match row.slot(target) {
+        match row.slot(0, target) {
             _ if next > end => return Halt::Unusual(at),
             Some(slot) => *slot = place as u32,
             None if target == MISSING => return Halt::Unusual(at),
             None => {
-                return Halt::Special(Occurrence { field: (target - SPECIAL) as usize, wire_type, place, end: next });
+                let field = (target - SPECIAL) as usize;
+                return Halt::Special(Occurrence { field, wire_type, place, group_end: 0 }, next);
             }
         }
         at = next;
@@ -101,9 +105,15 @@ fn note_fields(tags: &Tags, data: &[u8], mut at: usize, end: usize, mut row: Row
 
 impl<'a> Walker<'a> {
     pub fn new(plan: &Plan, model: &'a Model, block: &'a Block) -> Self {
-        let rows = [block.records().len()].into_iter().chain(std::iter::repeat(0));
-        let spaces = plan.widths.iter().zip(rows).map(|(width, rows)| Space::new(*width, rows)).collect();
-        Self { model, words: Words { data: block.data() }, spaces, oddities: BTreeMap::new(), removed_elements: false }
+        let rows = |layout: &Layout| if layout.owner.is_none() { block.records().len() } else { 0 };
+        Self {
+            model,
+            words: Words { data: block.data() },
+            spaces: plan.spaces.iter().map(|layout| Space::new(layout.width, rows(layout))).collect(),
+            oddities: BTreeMap::new(),
+            removed_elements: false,
+            met: Vec::new(),
+        }
     }
 
     /// Walks the fields in `range`, for a row of the walk's space.
@@ -115,9 +125,9 @@ impl<'a> Walker<'a> {
         depth: usize,
     ) -> Result<(), Fault> {
         loop {
-            at = match note_fields(&walk.tags, self.words.data, at, end, self.spaces[walk.space].row(row)) {
+            at = match note_fields(&walk.tags, self.words.data, at, end, self.spaces[walk.space].rows_from(row)) {
                 Halt::End => return Ok(()),
-                Halt::Special(found) => self.field(walk, found, row, depth).map(|()| found.end)?,
+                Halt::Special(found, next) => self.field(walk, found, row, depth).map(|()| next)?,
                 Halt::Unusual(at) => self.unusual(walk, at..end, row, depth)?,
             };
         }
@@ -134,11 +144,11 @@ impl<'a> Walker<'a> {
         let message = &self.model.messages[walk.message];
         match message.index_of(number) {
             Some(field) if message.fields[field].accepts(wire_type) => {
-                let end = match value.map_err(|error| self.inside(walk, field, error.into()))? {
+                let group_end = match value.map_err(|error| self.inside(walk, field, error.into()))? {
                     Value::Group(body) => place + body.len(),
-                    _ => next,
+                    _ => 0,
                 };
-                self.field(walk, Occurrence { field, wire_type, place, end }, row, depth)?;
+                self.field(walk, Occurrence { field, wire_type, place, group_end }, row, depth)?;
             }
             Some(field) => self.count(walk, field, Oddity::WireType),
             None => {}
@@ -157,7 +167,7 @@ impl<'a> Walker<'a> {
     /// A length-delimited value or a group, without its frame.
     #[inline(always)]
     fn body(&self, found: Occurrence) -> Range<usize> {
-        if found.wire_type == 2 { self.words.delimited(found.place as u32) } else { found.place..found.end }
+        if found.wire_type == 2 { self.words.delimited(found.place as u32) } else { found.place..found.group_end }
     }
 
     /// Notes an occurrence, and returns the row for the fields inside it, unless it is ignored.
@@ -166,11 +176,10 @@ impl<'a> Walker<'a> {
         let step = &walk.steps[found.field];
         match (&step.action, step.packed) {
             (Action::Append { count, space, .. }, Some(wire_type)) if found.wire_type == 2 => {
-                let noted = match wire_type {
-                    0 if !step.may_disown => self.packed_varints(self.body(found), *space).map(|added| {
-                        *self.spaces[walk.space].slot(row, *count) += added as u32;
-                    }),
-                    _ => self.packed_run(walk, found, wire_type, row),
+                let noted = match step.may_disown {
+                    true => self.packed_enums(walk, found, row),
+                    false => packed::add_values(self.words, self.body(found), wire_type, &mut self.spaces[*space])
+                        .map(|added| *self.spaces[walk.space].slot(row, *count) += added as u32),
                 };
                 noted.map(|()| None).map_err(|error| self.inside(walk, found.field, error.into()))
             }
@@ -178,33 +187,14 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// Returns how many there are. Their sizes are too random to branch on.
-    #[inline(always)]
-    fn packed_varints(&mut self, run: Range<usize>, space: usize) -> Result<usize, WireError> {
-        let (mut start, mut longest) = (run.start, 0);
-        let added = self.spaces[space].add_rows(run.len(), |places| {
-            let mut count = 0;
-            for (at, byte) in run.clone().zip(&self.words.data[run.clone()]) {
-                places[count] = start as u32;
-                longest = longest.max(at - start + usize::from(*byte >= 0x80));
-                count += usize::from(*byte < 0x80);
-                start = std::hint::select_unpredictable(*byte < 0x80, at + 1, start);
-            }
-            count
-        });
-        match longest {
-            10.. => Err(WireError::LongVarint),
-            _ if start < run.end => Err(WireError::Overrun),
-            _ => Ok(added),
-        }
-    }
-
-    fn packed_run(&mut self, walk: &Walk, run: Occurrence, wire_type: u8, row: usize) -> Result<(), WireError> {
-        let mut rest = &self.words.data[self.body(run)];
+    /// A closed enum's numbers are checked one by one.
+    fn packed_enums(&mut self, walk: &Walk, run: Occurrence, row: usize) -> Result<(), WireError> {
+        let body = self.body(run);
+        let mut rest = &self.words.data[body.clone()];
         while !rest.is_empty() {
-            let place = run.end - rest.len();
-            wire::value(&mut rest, 0, wire_type, 0)?;
-            self.note_value(walk, Occurrence { wire_type, place, ..run }, row);
+            let place = body.end - rest.len();
+            wire::varint(&mut rest)?;
+            self.note_value(walk, Occurrence { wire_type: 0, place, ..run }, row);
         }
         Ok(())
     }

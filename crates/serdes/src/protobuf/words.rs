@@ -10,6 +10,14 @@ pub(super) const CONTINUATION_BITS: u64 = 0x8080_8080_8080_8080;
 /// How many values are worked on together.
 pub(super) const LANES: usize = 64;
 
+/// `places` in groups, the last of which is filled up with absent ones.
+#[inline(always)]
+pub(super) fn groups(places: &[u32]) -> impl Iterator<Item = [u32; LANES]> {
+    places.chunks(LANES).map(|some| {
+        some.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|lane| some.get(lane).copied().unwrap_or(0)))
+    })
+}
+
 /// A block's memory.
 #[derive(Clone, Copy)]
 pub(super) struct Words<'a> {
