@@ -1,11 +1,9 @@
 //! ALTER TABLE.
 
 use osmia_catalog::TableColumn;
-use osmia_hiveql::SqlError;
-use osmia_hiveql::ast::{ColumnPlace, Name, TableChange, TableName};
-use osmia_types::did_you_mean;
+use osmia_hiveql::ast::{ColumnPlace, TableChange, TableName};
 
-use super::{Definition, Execution, is_view};
+use super::{Definition, Execution, index_of, is_view};
 use crate::{Result, store};
 
 impl Execution<'_> {
@@ -94,11 +92,4 @@ fn declared(table: &mut Definition) -> Result<&mut Vec<TableColumn>> {
         .into());
     }
     Ok(&mut table.columns)
-}
-
-pub(super) fn index_of(columns: &[TableColumn], name: &Name) -> Result<usize> {
-    let names = || columns.iter().map(|column| &column.column.name);
-    let unknown =
-        || SqlError::new(name.at, format!("unknown column {}{}", name.text, did_you_mean(&name.text, names())));
-    Ok(names().position(|known| *known == name.text).ok_or_else(unknown)?)
 }

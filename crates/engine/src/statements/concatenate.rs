@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use osmia_hiveql::ast::PartitionSpec;
 
-use super::load::Target;
+use super::target::Target;
 use super::{Definition, Execution};
 use crate::monitor::Watch;
 use crate::report::plural;

@@ -1,18 +1,13 @@
-//! CREATE and DROP.
+//! CREATE DATABASE, TABLE and VIEW.
 
-use std::collections::HashSet;
-
-use osmia_catalog::{
-    CatalogError, DEFAULT_DATABASE, Database, Properties, Storage, TableColumn, TableKind, partition_path,
-};
+use osmia_catalog::{CatalogError, DEFAULT_DATABASE, Database, Storage, TableColumn, TableKind};
 use osmia_hiveql::ast::{CreateTable, CreateView, Name, TableName};
-use osmia_types::{Column, HiveType};
 
+use super::check::check_name;
 use super::insert::take_columns;
 use super::load::{Load, Mode};
 use super::{Definition, Execution, is_view};
-use crate::scan::{Scannable, is_virtual_name};
-use crate::{Result, Table, formats, planner, store};
+use crate::{Result, formats, planner, store};
 
 impl Execution<'_> {
     pub(super) fn create_database(&self, mut database: Database, if_not_exists: bool) -> Result<()> {
@@ -20,21 +15,6 @@ impl Execution<'_> {
         database.location =
             database.location.as_deref().map(|typed| store::on_default(&self.stores(), typed)).transpose()?;
         allow_existing(self.catalog().create_database(&database), if_not_exists)
-    }
-
-    pub(super) fn drop_database(&mut self, name: &Name, if_exists: bool, cascade: bool) -> Result<()> {
-        if name.text == DEFAULT_DATABASE {
-            return Err("the default database can't be dropped".into());
-        }
-        if if_exists && self.catalog().database(&name.text)?.is_none() {
-            return Ok(());
-        }
-        self.database(name)?;
-        self.session.temporary_tables.retain(|(database, _), _| !cascade || *database != name.text);
-        for table in if cascade { self.catalog().table_names(&name.text)? } else { Vec::new() } {
-            self.find(&name.text, &table)?.map(|table| self.drop_table(&table)).transpose()?;
-        }
-        Ok(self.catalog().drop_database(&name.text)?)
     }
 
     pub(super) fn create_table(&mut self, create: CreateTable) -> Result<()> {
@@ -84,9 +64,12 @@ impl Execution<'_> {
             let existed = store::exists(&stores, &table.location)?;
             let loaded =
                 self.load(Load { table: &table, given, named: &[], mode: Mode::Create, is_registered: false }, query);
-            // It goes only if it is empty.
             let folder = store::path_of(&table.location);
-            loaded.inspect_err(|_| _ = existed || !store::is_local(folder) || std::fs::remove_dir(folder).is_ok())?;
+            if loaded.is_err() && !existed && store::is_local(folder) {
+                // It goes only if it is empty.
+                let _ = std::fs::remove_dir(folder);
+            }
+            loaded?;
         }
         if location.is_none() || is_loaded {
             self.disk().create_folder(store::path_of(&table.location))?;
@@ -154,44 +137,6 @@ impl Execution<'_> {
         Ok(free)
     }
 
-    /// Makes a new or altered definition's paths absolute, and checks all of it.
-    pub(super) fn check(&self, table: &mut Definition) -> Result<()> {
-        check_name(&table.name)?;
-        let mut seen = HashSet::new();
-        for TableColumn { column, .. } in table.columns.iter().chain(&table.partition_columns) {
-            if !seen.insert(&column.name) {
-                return Err(format!("the column {} is declared twice", column.name).into());
-            }
-            if is_virtual_name(&column.name) && !is_view(table) {
-                return Err(format!("{} is a virtual column, which every table has", column.name).into());
-            }
-        }
-        if is_view(table) {
-            return Ok(());
-        }
-        for TableColumn { column: Column { name, ty }, .. } in &table.partition_columns {
-            if !ty.is_primitive()
-                || *ty == HiveType::Binary
-                || partition_path::name([name.as_str()], &[String::new()]).starts_with(['_', '.'])
-            {
-                return Err(format!("{name} {ty} can't be a partition column").into());
-            }
-        }
-        for properties in [&mut table.properties, &mut table.storage.serde_properties] {
-            make_absolute(&self.stores(), properties)?;
-        }
-        let (opened, handler) = self.open(table)?;
-        let opened = Table { is_new: true, ..opened };
-        handler.check(&opened)?;
-        Scannable::new(table, opened.clone(), handler.as_ref(), self)?;
-        if table.all_properties().contains_key("proto.file")
-            && let Some(message) = formats::protobuf::implied_message(&opened)
-        {
-            table.storage.serde_properties.insert("proto.message".to_owned(), message);
-        }
-        Ok(())
-    }
-
     pub(super) fn create_view(&mut self, create: CreateView) -> Result<()> {
         let CreateView { name, replace, if_not_exists, columns: names, properties, query, query_text } = create;
         let planned = planner::plan_for_writing(&query, self)?;
@@ -226,47 +171,6 @@ impl Execution<'_> {
             _ => allow_existing(self.catalog().create_table(&view, &[]), if_not_exists),
         }
     }
-
-    pub(super) fn drop(&mut self, name: &TableName, view: bool, if_exists: bool) -> Result<()> {
-        let Some(table) = self.find(self.database_of(name), &name.table.text)? else {
-            // Hive's scripts rely on this being no error.
-            if let (Err(unknown), false) = (self.table(name), if_exists) {
-                self.report.warn(format!("nothing was dropped: {unknown}"));
-            }
-            return Ok(());
-        };
-        match (view, is_view(&table)) {
-            (true, false) if !if_exists => Err(format!("{} is a table; use DROP TABLE", table.qualified_name()).into()),
-            (false, true) if !if_exists => Err(format!("{} is a view; use DROP VIEW", table.qualified_name()).into()),
-            (asked, actual) if asked != actual => Ok(()),
-            _ => self.drop_table(&table),
-        }
-    }
-
-    fn drop_table(&mut self, table: &Definition) -> Result<()> {
-        self.authorize_change(table)?;
-        if let Ok((opened, handler)) = self.open(table) {
-            handler.on_drop(&opened)?;
-        }
-        if self.session.temporary_tables.remove(&(table.database.clone(), table.name.clone())).is_none() {
-            self.catalog().drop_table(table)?;
-        }
-        self.session.warehouse.scratch.retain(|scratch| scratch != store::path_of(&table.location));
-        self.delete_if_managed(table, &[&table.location])
-    }
-
-    /// Deletes folders that a table has just given up, if it is managed and they are the warehouse's.
-    pub(super) fn delete_if_managed(&self, table: &Definition, folders: &[&str]) -> Result<()> {
-        let is_external = table.properties.get("EXTERNAL").is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
-        let own = folders
-            .iter()
-            .map(|folder| store::path_of(folder))
-            .filter(|folder| folder.starts_with(store::path_of(&table.location)));
-        match table.kind == TableKind::Managed && !is_external {
-            true => self.session.warehouse.delete_unused(own, self.session.temporary_tables.values()),
-            false => Ok(()),
-        }
-    }
 }
 
 fn allow_existing(result: osmia_catalog::Result<()>, allowed: bool) -> Result<()> {
@@ -274,25 +178,4 @@ fn allow_existing(result: osmia_catalog::Result<()>, allowed: bool) -> Result<()
         Err(CatalogError::Exists(_)) if allowed => Ok(()),
         result => Ok(result?),
     }
-}
-
-/// Names become folders' names.
-fn check_name(name: &str) -> Result<()> {
-    if name.is_empty()
-        || name.len() > 200
-        || !name.chars().all(|character| character.is_alphanumeric() || character == '_')
-    {
-        return Err(format!("'{name}' can't be a name: use up to 200 letters, digits and underscores").into());
-    }
-    Ok(())
-}
-
-fn make_absolute(stores: &store::Stores, properties: &mut Properties) -> Result<()> {
-    if let Some(file) = properties.get_mut("proto.file") {
-        *file = store::absolute(stores, file)?;
-    }
-    if let Some(roots) = properties.get_mut("proto.include") {
-        *roots = store::absolute_list(stores, roots)?.join(",");
-    }
-    Ok(())
 }

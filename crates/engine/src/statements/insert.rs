@@ -5,9 +5,8 @@ use osmia_hiveql::SqlError;
 use osmia_hiveql::ast::{Insert, InsertTarget, Name, PartitionTerm, TableName};
 use osmia_types::{Column, HiveType};
 
-use super::alter::index_of;
 use super::load::{Load, Mode};
-use super::{Definition, Execution, is_view};
+use super::{Definition, Execution, index_of, is_view};
 use crate::planner::{self, PlannedQuery};
 use crate::{Result, formats, store};
 
@@ -40,7 +39,7 @@ impl Execution<'_> {
         }
     }
 
-    pub(super) fn writable(&self, name: &TableName) -> Result<Definition> {
+    fn writable(&self, name: &TableName) -> Result<Definition> {
         let table = self.table(name)?;
         if is_view(&table) {
             return Err(format!("{} is a view, which can't be written", table.qualified_name()).into());
@@ -101,7 +100,7 @@ impl Execution<'_> {
 }
 
 /// A bare NULL becomes a STRING, since no format can hold its own type.
-pub(super) fn columns_of(query: &PlannedQuery) -> Vec<TableColumn> {
+fn columns_of(query: &PlannedQuery) -> Vec<TableColumn> {
     let stored = |column: &Column| {
         if column.ty == HiveType::Void { Column::new(&column.name, HiveType::String) } else { column.clone() }
     };

@@ -1,28 +1,25 @@
 //! Runs a query into a table's folder, and commits the result.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
 use datafusion::physical_plan::ExecutionPlan;
 use futures::{StreamExt, stream};
-use osmia_catalog::Partition;
 use osmia_hiveql::SqlError;
 use osmia_hiveql::ast::Name;
 use osmia_types::cast::exact::convertible;
 use osmia_types::{Column, did_you_mean};
 
-use super::partitions::partition_name;
 use super::{Definition, Execution};
 use crate::monitor::Watch;
 use crate::planner::PlannedQuery;
 use crate::report::plural;
-use crate::scan::Scannable;
-use crate::store::{self, Exclusions, FileMeta, Stores};
+use crate::store::{self, FileMeta};
 use crate::write::sink::{Destination, Feed, Sink, Written};
-use crate::write::{Changes, Disk, StagedFile, Transaction};
-use crate::{Access, Error, ErrorKind, OutputFormat, Result, Table};
+use crate::write::{Changes, Transaction};
+use crate::{Error, ErrorKind, Result, Table};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mode {
@@ -44,52 +41,15 @@ pub(super) struct Load<'a> {
     pub is_registered: bool,
 }
 
-/// A table that is about to be written.
-pub(super) struct Target {
-    pub table: Table,
-    pub format: Arc<dyn OutputFormat>,
-    pub exclusions: Exclusions,
-    pub stores: Stores,
-}
-
-impl Target {
-    pub fn files(&self, folders: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<FileMeta>> {
-        let folders: Vec<_> = folders.into_iter().collect();
-        let folders: Vec<&str> = folders.iter().map(|folder| folder.as_ref()).collect();
-        Ok(store::list_each(&self.stores, &folders, &self.exclusions)?.into_iter().flatten().flatten().collect())
+impl Load<'_> {
+    /// The values of all the partition columns, unless `dynamic` has too few for those that are not given.
+    pub fn partition_of(&self, dynamic: &[String]) -> Option<Vec<String>> {
+        let mut dynamic = dynamic.iter();
+        self.given.iter().map(|given| given.as_ref().or_else(|| dynamic.next()).cloned()).collect()
     }
 }
 
 impl Execution<'_> {
-    pub(super) fn stores(&self) -> Stores {
-        self.settings().stores()
-    }
-
-    pub(super) fn disk(&self) -> Disk {
-        self.session.disk.clone().on(self.stores())
-    }
-
-    /// Refuses a table that can't be written, before any work is done.
-    pub(super) fn target(&self, definition: &Definition) -> Result<(Target, Vec<Column>)> {
-        let (table, handler) = self.open(definition)?;
-        handler.authorize(&table, Access::Write)?;
-        if definition.storage.buckets.is_some() {
-            return Err(format!("cannot write {}: it is bucketed (CLUSTERED BY)", table.name()).into());
-        }
-        let columns = Scannable::new(definition, table.clone(), handler.as_ref(), self)?.columns().to_vec();
-        let format =
-            handler.output_format(&table).map_err(|error| error.within(format!("cannot write {}", table.name())))?;
-        let (root, exclusions) = (store::path_of(table.location()), table.exclusions()?);
-        let stores = self.stores();
-        if !store::is_folder(&stores, root)? && store::file_at(&stores, root)?.is_some() {
-            return Err(format!("cannot write {}: its LOCATION is a file, not a folder", table.name()).into());
-        }
-        if exclusions.leave_out(&root.join(format!("part-0-0-0{}", format.suffix()))) {
-            return Err(format!("cannot write {}: files.exclude would leave out the new files", table.name()).into());
-        }
-        Ok((Target { table, format, exclusions, stores }, columns))
-    }
-
     pub(super) fn load(&self, load: Load, query: PlannedQuery) -> Result<()> {
         let (target, columns) = self.target(load.table)?;
         let dynamic = load.table.partition_columns.iter().zip(&load.given).filter(|(_, given)| given.is_none());
@@ -109,35 +69,14 @@ impl Execution<'_> {
             Some(file) => Err(Error::from(format!("{root} already holds data, such as {}", file.location))),
             None => Ok(()),
         };
-        if load.mode == Mode::Create {
-            require_empty()?;
-        }
-        let precious = [std::env::current_dir().ok(), std::env::home_dir(), Some(self.session.folder.clone())];
-        if load.mode == Mode::Overwrite
-            && precious
-                .into_iter()
-                .flatten()
-                .any(|folder| store::real(&folder).starts_with(store::real(store::path_of(root))))
-        {
-            return Err(format!(
-                "{root} holds the working folder, the home folder or the catalog, so it can't be overwritten"
-            )
-            .into());
+        match load.mode {
+            Mode::Append => {}
+            Mode::Overwrite => self.require_overwritable(root)?,
+            Mode::Create => require_empty()?,
         }
         let transaction = Transaction::begin(root, self.disk(), self.report.clone())?;
         // If the query reads what it replaces, then whatever arrives after this must not be replaced unread.
-        let overlaps = |other: &String| {
-            // A glob stands for the folder that it starts from.
-            let is_plain = |path: &&Path| match store::is_local(path) {
-                true => path.exists(),
-                false => !path.to_string_lossy().contains(['*', '?', '[', '{']),
-            };
-            let other = store::path_of(other);
-            let other = store::real(store::ancestors(other).find(is_plain).unwrap_or(other));
-            let root = store::real(store::path_of(root));
-            other.starts_with(&root) || root.starts_with(&other)
-        };
-        let read = (load.mode == Mode::Overwrite && query.locations.iter().any(overlaps))
+        let read = (load.mode == Mode::Overwrite && query.locations.iter().any(|other| overlaps(other, root)))
             .then(|| transaction.settled(|| target.files([root])))
             .transpose()?;
 
@@ -169,6 +108,16 @@ impl Execution<'_> {
             plural(rows, "row"),
             plural(written.len() as u64, "file")
         ));
+        Ok(())
+    }
+
+    fn require_overwritable(&self, root: &str) -> Result<()> {
+        let real = store::real(store::path_of(root));
+        let precious = [std::env::current_dir().ok(), std::env::home_dir(), Some(self.session.folder.clone())];
+        if precious.into_iter().flatten().any(|folder| store::real(&folder).starts_with(&real)) {
+            let held = "the working folder, the home folder or the catalog";
+            return Err(format!("{root} holds {held}, so it can't be overwritten").into());
+        }
         Ok(())
     }
 
@@ -206,76 +155,6 @@ impl Execution<'_> {
         let stopped = |_| Err(Error::new(ErrorKind::Internal, "a bug in osmia stopped the write"));
         let written = results.into_iter().map(|result| result.unwrap_or_else(stopped)).collect::<Result<Vec<_>>>()?;
         Ok(written.into_iter().flatten().collect())
-    }
-
-    /// Gives each file its folder, and returns all the folders of the partitions that are written. New partitions are
-    /// registered here, while they are still empty, so that the commit makes all the rows appear at once.
-    fn place(
-        &self,
-        load: &Load,
-        target: &Target,
-        written: &[Written],
-        transaction: &Transaction,
-    ) -> Result<(Vec<StagedFile>, BTreeSet<String>)> {
-        let table = load.table;
-        let in_full = |dynamic: &[String]| -> Option<Vec<String>> {
-            let mut dynamic = dynamic.iter();
-            load.given.iter().map(|given| given.as_ref().or_else(|| dynamic.next()).cloned()).collect()
-        };
-        let mut known = if load.is_registered && !load.given.is_empty() {
-            self.partitions_by_value(table)?
-        } else {
-            BTreeMap::new()
-        };
-        let (mut added, mut folders, mut new) = (Vec::new(), BTreeSet::new(), Vec::<Partition>::new());
-        let files = written.iter().map(|file| (in_full(&file.partition), Some(&file.path)));
-        for (values, path) in
-            [(in_full(&[]), None)].into_iter().chain(files).filter_map(|(values, path)| Some((values?, path)))
-        {
-            let locations = known.entry(values.clone()).or_insert_with(|| {
-                let location =
-                    format!("{}/{}", table.location, partition_name(table, &values)).trim_end_matches('/').to_owned();
-                new.push(Partition::new(values, location.clone()));
-                vec![location]
-            });
-            folders.extend(locations.iter().cloned());
-            added.extend(
-                path.zip(locations.first())
-                    .map(|(path, folder)| StagedFile { path: path.clone(), folder: folder.clone() }),
-            );
-        }
-        let root = store::path_of(&table.location);
-        for folder in &folders {
-            let mut below = store::path_of(folder).ancestors().take_while(|part| *part != root);
-            if !store::path_of(folder).starts_with(root) || below.any(|part| target.exclusions.leave_out(part)) {
-                return Err(
-                    format!("cannot write {folder}: it is outside its table's folder, or left out of it").into()
-                );
-            }
-        }
-        // In path order, a folder comes just before those inside it.
-        let mut all: Vec<_> = known.values().flatten().collect();
-        all.sort_by_key(|folder| store::path_of(folder));
-        let is_shared = |pair: &&[&String]| {
-            store::path_of(pair[1]).starts_with(store::path_of(pair[0]))
-                && pair.iter().any(|folder| folders.contains(*folder))
-        };
-        if let Some(pair) = all.windows(2).find(is_shared) {
-            return Err(format!("cannot write {}: it holds the files of two partitions", pair[0]).into());
-        }
-        let (is_append, report) = (load.mode == Mode::Append, &self.report);
-        store::for_each(root, &new, |partition| {
-            let may_be_taken = is_append && !partition.values.is_empty();
-            if may_be_taken && !target.files([&partition.location])?.is_empty() {
-                report
-                    .warn(format!("{} already held files, and their rows join the new partition", partition.location));
-            }
-            transaction.disk.create_folder(store::path_of(&partition.location))
-        })?;
-        if load.is_registered && !load.given.is_empty() && !new.is_empty() {
-            self.catalog().change_partitions(table, &[], &new)?;
-        }
-        Ok((added, folders))
     }
 }
 
@@ -323,6 +202,18 @@ fn feeds(columns: Vec<Column>, load: &Load, query: &PlannedQuery) -> Result<Vec<
         }
     };
     columns.iter().map(feed).collect()
+}
+
+/// Whether either lies in the other. `read` may be a glob, which stands for the folder that it starts from.
+fn overlaps(read: &str, root: &str) -> bool {
+    let is_plain = |path: &&Path| match store::is_local(path) {
+        true => path.exists(),
+        false => !path.to_string_lossy().contains(['*', '?', '[', '{']),
+    };
+    let read = store::path_of(read);
+    let read = store::real(store::ancestors(read).find(is_plain).unwrap_or(read));
+    let root = store::real(store::path_of(root));
+    read.starts_with(&root) || root.starts_with(&read)
 }
 
 /// Whether `now` is what `earlier` had in these folders.

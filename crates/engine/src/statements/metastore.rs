@@ -24,12 +24,11 @@ impl Execution<'_> {
         if load.given.is_empty() {
             return self.prepare_write(load.table, &[]);
         }
-        let in_full = |dynamic: &[String]| -> Option<Vec<String>> {
-            let mut dynamic = dynamic.iter();
-            load.given.iter().map(|given| given.as_ref().or_else(|| dynamic.next()).cloned()).collect()
-        };
-        let changed: HashSet<_> =
-            written.iter().filter_map(|file| in_full(&file.partition)).chain(in_full(&[])).collect();
+        let changed: HashSet<_> = written
+            .iter()
+            .filter_map(|file| load.partition_of(&file.partition))
+            .chain(load.partition_of(&[]))
+            .collect();
         let listed = self.listed_partitions(load.table)?;
         let plain = self.with_plain_values(load.table, listed.clone())?;
         let partitions = listed.into_iter().zip(plain).filter(|(_, plain)| changed.contains(&plain.values));

@@ -1,33 +1,41 @@
 //! Carries out statements.
 
 mod alter;
+mod check;
 mod concatenate;
 mod create;
 mod describe;
+mod drop;
 mod functions;
 mod insert;
 mod load;
 mod metastore;
 mod nullable_sides;
+mod partition_values;
 mod partitions;
+mod placement;
 mod query;
 mod show;
+mod show_create;
+mod target;
 
 use std::sync::Arc;
 
-use osmia_catalog::{Catalog, Database, TableKind};
+use osmia_catalog::{Catalog, Database, TableColumn, TableKind};
 use osmia_functions::Context;
 use osmia_hiveql::SqlError;
 use osmia_hiveql::ast::{Name, Statement, TableName};
 use osmia_types::{Column, HiveType, did_you_mean};
 
-pub(crate) use describe::create_table_sql;
 pub(crate) use nullable_sides::ForgetConstants;
 pub(crate) use query::as_fetch;
+pub(crate) use show_create::create_table_sql;
 
 use crate::handler::mapped_properties;
 use crate::report::Report;
 use crate::settings::Settings;
+use crate::store::Stores;
+use crate::write::Disk;
 use crate::{Access, Output, Result, Session, StorageHandler, Table};
 
 type Definition = osmia_catalog::Table;
@@ -90,6 +98,14 @@ impl<'s> Execution<'s> {
 
     pub fn catalog(&self) -> &Arc<dyn Catalog> {
         &self.session.catalog
+    }
+
+    fn stores(&self) -> Stores {
+        self.settings().stores()
+    }
+
+    fn disk(&self) -> Disk {
+        self.session.disk.clone().on(self.stores())
     }
 
     pub fn function_context(&self) -> Result<Context> {
@@ -183,6 +199,13 @@ impl<'s> Execution<'s> {
 
 fn is_view(table: &Definition) -> bool {
     matches!(table.kind, TableKind::View { .. })
+}
+
+fn index_of(columns: &[TableColumn], name: &Name) -> Result<usize> {
+    let names = || columns.iter().map(|column| &column.column.name);
+    let unknown =
+        || SqlError::new(name.at, format!("unknown column {}{}", name.text, did_you_mean(&name.text, names())));
+    Ok(names().position(|known| *known == name.text).ok_or_else(unknown)?)
 }
 
 /// To a table's files or to the catalog.

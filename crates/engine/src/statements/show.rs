@@ -4,8 +4,8 @@ use osmia_hiveql::ast::Show;
 use osmia_types::{Column, HiveType};
 
 use super::Execution;
-use super::describe::{create_table_sql, padded};
-use super::partitions::partition_name;
+use super::describe::padded;
+use super::show_create::create_table_sql;
 use crate::{Output, Result};
 
 impl Execution<'_> {
@@ -34,7 +34,7 @@ impl Execution<'_> {
                 let mut names: Vec<_> = self
                     .matching(&table, all, &partition)?
                     .iter()
-                    .map(|found| partition_name(&table, &found.values))
+                    .map(|found| table.partition_name(&found.values))
                     .collect();
                 names.sort_unstable();
                 self.lines("partition", names)

@@ -1,0 +1,71 @@
+//! What a definition has to satisfy before it is stored or written to.
+
+use std::collections::HashSet;
+
+use osmia_catalog::{Properties, TableColumn, partition_path};
+use osmia_types::{Column, HiveType};
+
+use super::{Definition, Execution, is_view};
+use crate::scan::{Scannable, is_virtual_name};
+use crate::{Result, Table, formats, store};
+
+impl Execution<'_> {
+    /// Makes a new or altered definition's paths absolute, and checks all of it.
+    pub(super) fn check(&self, table: &mut Definition) -> Result<()> {
+        check_name(&table.name)?;
+        let mut seen = HashSet::new();
+        for TableColumn { column, .. } in table.columns.iter().chain(&table.partition_columns) {
+            if !seen.insert(&column.name) {
+                return Err(format!("the column {} is declared twice", column.name).into());
+            }
+            if is_virtual_name(&column.name) && !is_view(table) {
+                return Err(format!("{} is a virtual column, which every table has", column.name).into());
+            }
+        }
+        if is_view(table) {
+            return Ok(());
+        }
+        for TableColumn { column: Column { name, ty }, .. } in &table.partition_columns {
+            if !ty.is_primitive()
+                || *ty == HiveType::Binary
+                || partition_path::name([name.as_str()], &[String::new()]).starts_with(['_', '.'])
+            {
+                return Err(format!("{name} {ty} can't be a partition column").into());
+            }
+        }
+        for properties in [&mut table.properties, &mut table.storage.serde_properties] {
+            make_absolute(&self.stores(), properties)?;
+        }
+        let (opened, handler) = self.open(table)?;
+        let opened = Table { is_new: true, ..opened };
+        handler.check(&opened)?;
+        Scannable::new(table, opened.clone(), handler.as_ref(), self)?;
+        if table.all_properties().contains_key("proto.file")
+            && let Some(message) = formats::protobuf::implied_message(&opened)
+        {
+            table.storage.serde_properties.insert("proto.message".to_owned(), message);
+        }
+        Ok(())
+    }
+}
+
+/// Names become folders' names.
+pub(super) fn check_name(name: &str) -> Result<()> {
+    if name.is_empty()
+        || name.len() > 200
+        || !name.chars().all(|character| character.is_alphanumeric() || character == '_')
+    {
+        return Err(format!("'{name}' can't be a name: use up to 200 letters, digits and underscores").into());
+    }
+    Ok(())
+}
+
+fn make_absolute(stores: &store::Stores, properties: &mut Properties) -> Result<()> {
+    if let Some(file) = properties.get_mut("proto.file") {
+        *file = store::absolute(stores, file)?;
+    }
+    if let Some(roots) = properties.get_mut("proto.include") {
+        *roots = store::absolute_list(stores, roots)?.join(",");
+    }
+    Ok(())
+}

@@ -1,0 +1,48 @@
+//! A table opened for writing, by a load or by CONCATENATE.
+
+use std::sync::Arc;
+
+use osmia_types::Column;
+
+use super::{Definition, Execution};
+use crate::scan::Scannable;
+use crate::store::{self, Exclusions, FileMeta, Stores};
+use crate::{Access, OutputFormat, Result, Table};
+
+pub(super) struct Target {
+    pub table: Table,
+    pub format: Arc<dyn OutputFormat>,
+    pub exclusions: Exclusions,
+    pub stores: Stores,
+}
+
+impl Target {
+    pub fn files(&self, folders: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<FileMeta>> {
+        let folders: Vec<_> = folders.into_iter().collect();
+        let folders: Vec<&str> = folders.iter().map(|folder| folder.as_ref()).collect();
+        Ok(store::list_each(&self.stores, &folders, &self.exclusions)?.into_iter().flatten().flatten().collect())
+    }
+}
+
+impl Execution<'_> {
+    /// Refuses a table that can't be written, before any work is done.
+    pub(super) fn target(&self, definition: &Definition) -> Result<(Target, Vec<Column>)> {
+        let (table, handler) = self.open(definition)?;
+        handler.authorize(&table, Access::Write)?;
+        if definition.storage.buckets.is_some() {
+            return Err(format!("cannot write {}: it is bucketed (CLUSTERED BY)", table.name()).into());
+        }
+        let columns = Scannable::new(definition, table.clone(), handler.as_ref(), self)?.columns().to_vec();
+        let format =
+            handler.output_format(&table).map_err(|error| error.within(format!("cannot write {}", table.name())))?;
+        let (root, exclusions) = (store::path_of(table.location()), table.exclusions()?);
+        let stores = self.stores();
+        if !store::is_folder(&stores, root)? && store::file_at(&stores, root)?.is_some() {
+            return Err(format!("cannot write {}: its LOCATION is a file, not a folder", table.name()).into());
+        }
+        if exclusions.leave_out(&root.join(format!("part-0-0-0{}", format.suffix()))) {
+            return Err(format!("cannot write {}: files.exclude would leave out the new files", table.name()).into());
+        }
+        Ok((Target { table, format, exclusions, stores }, columns))
+    }
+}
