@@ -378,3 +378,19 @@ fn concatenate_keeps_files_in_their_subfolders() {
         [1, 1, 2]
     );
 }
+
+#[test]
+fn no_write_makes_a_file_that_its_table_leaves_out() {
+    let sandbox = Sandbox::with_table(", 'files.exclude'='part-2*'");
+    (1..=2).for_each(|id| write_old(&sandbox, &format!("data/{id}"), be32(&rows(id..=id))));
+    sandbox.sql("CREATE TABLE p (a INT) PARTITIONED BY (k INT) TBLPROPERTIES ('files.exclude'='k=1/*')");
+    for sql in [
+        "INSERT INTO t VALUES (3, '')",
+        "INSERT OVERWRITE TABLE t VALUES (3, '')",
+        "ALTER TABLE t CONCATENATE",
+        "INSERT INTO p VALUES (1, 1), (2, 2)",
+    ] {
+        sandbox.refuses(sql, &["files.exclude would leave out the new files"]);
+    }
+    assert_eq!(sandbox.sql("SELECT id FROM t; SHOW PARTITIONS p"), "1\n2\n");
+}

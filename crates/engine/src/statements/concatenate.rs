@@ -181,7 +181,7 @@ impl Execution<'_> {
                 "a merged file does not read back with all its records; nothing was changed",
             ));
         }
-        Ok(Some((StagedFile { path, folder: folder.to_owned() }, sound)))
+        Ok(Some((target.assign(path, folder)?, sound)))
     }
 }
 

@@ -39,10 +39,9 @@ impl Execution<'_> {
                 vec![location]
             });
             folders.extend(locations.iter().cloned());
-            added.extend(
-                path.zip(locations.first())
-                    .map(|(path, folder)| StagedFile { path: path.clone(), folder: folder.clone() }),
-            );
+            if let Some((path, folder)) = path.zip(locations.first()) {
+                added.push(target.assign(path.clone(), folder)?);
+            }
         }
         let root = store::path_of(&table.location);
         for folder in &folders {

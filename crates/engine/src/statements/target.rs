@@ -1,5 +1,6 @@
 //! A table opened for writing, by a load or by CONCATENATE.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use osmia_types::Column;
@@ -7,6 +8,7 @@ use osmia_types::Column;
 use super::{Definition, Execution};
 use crate::scan::Scannable;
 use crate::store::{self, Exclusions, FileMeta, Stores};
+use crate::write::StagedFile;
 use crate::{Access, OutputFormat, Result, Table};
 
 pub(super) struct Target {
@@ -21,6 +23,20 @@ impl Target {
         let folders: Vec<_> = folders.into_iter().collect();
         let folders: Vec<&str> = folders.iter().map(|folder| folder.as_ref()).collect();
         Ok(store::list_each(&self.stores, &folders, &self.exclusions)?.into_iter().flatten().flatten().collect())
+    }
+
+    /// Gives a staged file its folder, unless the table would not read it there.
+    pub fn assign(&self, path: PathBuf, folder: &str) -> Result<StagedFile> {
+        self.require_visible(&store::path_of(folder).join(path.file_name().unwrap_or_default()))?;
+        Ok(StagedFile { path, folder: folder.to_owned() })
+    }
+
+    fn require_visible(&self, file: &Path) -> Result<()> {
+        if self.exclusions.leave_out(file) {
+            let name = self.table.name();
+            return Err(format!("cannot write {name}: files.exclude would leave out the new files").into());
+        }
+        Ok(())
     }
 }
 
@@ -40,9 +56,10 @@ impl Execution<'_> {
         if !store::is_folder(&stores, root)? && store::file_at(&stores, root)?.is_some() {
             return Err(format!("cannot write {}: its LOCATION is a file, not a folder", table.name()).into());
         }
-        if exclusions.leave_out(&root.join(format!("part-0-0-0{}", format.suffix()))) {
-            return Err(format!("cannot write {}: files.exclude would leave out the new files", table.name()).into());
-        }
-        Ok((Target { table, format, exclusions, stores }, columns))
+        // `assign` checks the real names, but only once the work is done.
+        let example = root.join(format!("part-0-0-0{}", format.suffix()));
+        let target = Target { table, format, exclusions, stores };
+        target.require_visible(&example)?;
+        Ok((target, columns))
     }
 }
