@@ -139,6 +139,23 @@ fn a_temporary_table_goes_with_its_session() {
 }
 
 #[test]
+fn like_gives_no_temporary_table_partitions() {
+    partitioned("").refuses("CREATE TEMPORARY TABLE u LIKE t", &["a temporary table can't be partitioned"]);
+}
+
+#[test]
+fn a_partition_that_matches_twice_is_dropped_once() {
+    let ran = partitioned("").try_sql("MSCK REPAIR TABLE t; ALTER TABLE t DROP PARTITION (dt='a'), PARTITION (hr=10)");
+    assert_has(&ran.err, &["dropped 2 partitions"]);
+}
+
+#[test]
+fn set_shows_no_key() {
+    let shown = Sandbox::new().sql("SET fs.s3a.secret.key=a; SET fs.azure.account.key.x=b; SET");
+    assert_eq!(shown, "fs.azure.account.key.x is hidden\nfs.s3a.secret.key is hidden\n");
+}
+
+#[test]
 fn bad_sql_is_explained_in_the_users_terms() {
     let sandbox = Sandbox::with_table("");
     for (sql, message) in [

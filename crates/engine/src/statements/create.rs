@@ -40,12 +40,12 @@ impl Execution<'_> {
         };
         let query = create.query.as_ref().map(|query| planner::plan_for_writing(query, self)).transpose()?;
         query.as_ref().map(|query| take_columns(&mut table, query, &create.partition_names)).transpose()?;
-        if *temporary && !table.partition_columns.is_empty() {
-            return Err("a temporary table can't be partitioned".into());
-        }
         match like {
             Some(other) => self.copy_layout(&mut table, other, stored_as.is_some())?,
             None => formats::complete_storage(&mut table.storage, stored_as.as_ref().map(|word| word.text.as_str()))?,
+        }
+        if *temporary && !table.partition_columns.is_empty() {
+            return Err("a temporary table can't be partitioned".into());
         }
         let mut database = self.database(&Name { text: table.database.clone(), at: name.table.at })?;
         // Nothing would ever delete a temporary table's files from Hive's warehouse.

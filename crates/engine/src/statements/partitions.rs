@@ -50,7 +50,7 @@ impl Execution<'_> {
 
     pub(super) fn drop_partitions(&self, table: &Definition, specs: &[PartitionSpec], if_exists: bool) -> Result<()> {
         let all = self.listed_partitions(table)?;
-        let mut dropped = Vec::new();
+        let mut dropped: Vec<Partition> = Vec::new();
         for spec in specs {
             let matching = self.matching(table, all.clone(), spec)?;
             if matching.is_empty() && !if_exists {
@@ -58,6 +58,8 @@ impl Execution<'_> {
             }
             dropped.extend(matching);
         }
+        let mut seen = HashSet::new();
+        dropped.retain(|partition| seen.insert(partition.values.clone()));
         let dropped = self.catalog().complete_partitions(table, dropped)?;
         self.catalog().change_partitions(table, &dropped, &[])?;
         self.report.note(format!("dropped {}", plural(dropped.len() as u64, "partition")));

@@ -86,7 +86,7 @@ impl Execution<'_> {
 }
 
 fn is_secret(key: &str) -> bool {
-    ["password", "secret", "token", "credential", "access.key", "access_key", "encryption.key"]
+    ["password", "secret", "token", "credential", "access.key", "access_key", "account.key", "encryption.key"]
         .iter()
         .any(|word| key.to_ascii_lowercase().contains(word))
 }
