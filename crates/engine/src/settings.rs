@@ -23,6 +23,11 @@ pub(crate) const GROUP_BY_POSITION: &str = "hive.groupby.position.alias";
 pub(crate) const ORDER_BY_POSITION: &str = "hive.orderby.position.alias";
 pub(crate) const BY_POSITION: &str = "hive.groupby.orderby.position.alias";
 pub(crate) const LEAST_AGE: &str = "osmia.concatenate.min.age";
+pub(crate) const COMPRESS: &str = "hive.exec.compress.output";
+pub(crate) const CODEC_CLASS: [&str; 2] =
+    ["mapreduce.output.fileoutputformat.compress.codec", "mapred.output.compression.codec"];
+pub(crate) const PARQUET_COMPRESSION: &str = "parquet.compression";
+pub(crate) const EXTENDED_BOOLEANS: &str = "hive.lazysimple.extended_boolean_literal";
 const FILE_SIZE: &str = "osmia.write.file.size";
 const RECORD_MAX_SIZE: &str = "osmia.record.max.size";
 const PRECISION: &str = "osmia.timestamp.precision";
@@ -54,10 +59,10 @@ const RULES: &[(&str, Rule)] = &[
     (FILE_SIZE, Rule::Size(1, u64::MAX)),
     (LEAST_AGE, Rule::Seconds),
     (osmia_stores::TIMEOUT, Rule::Seconds),
-    ("hive.exec.compress.output", FLAG),
-    ("mapreduce.output.fileoutputformat.compress.codec", Rule::Text),
-    ("mapred.output.compression.codec", Rule::Text),
-    ("parquet.compression", Rule::Text),
+    (COMPRESS, FLAG),
+    (CODEC_CLASS[0], Rule::Text),
+    (CODEC_CLASS[1], Rule::Text),
+    (PARQUET_COMPRESSION, Rule::Text),
     (PRECISION, Rule::OneOf(&["nanos", "micros"])),
     (TIME_ZONE, Rule::Zone),
     (SPLIT_MIN, Rule::Size(0, u64::MAX)),
@@ -69,7 +74,7 @@ const RULES: &[(&str, Rule)] = &[
     (ORDER_BY_POSITION, FLAG),
     (BY_POSITION, FLAG),
     ("hive.cli.print.header", FLAG),
-    ("hive.lazysimple.extended_boolean_literal", FLAG),
+    (EXTENDED_BOOLEANS, FLAG),
     ("hive.exec.rowoffset", FLAG),
     ("hive.cli.errors.ignore", Rule::Fixed("false")),
     ("hive.cli.print.escape.crlf", Rule::Fixed("false")),

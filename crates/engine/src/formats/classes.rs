@@ -6,8 +6,9 @@ use osmia_types::did_you_mean;
 use crate::Result;
 
 pub(super) const LAZY_SIMPLE: &str = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
-pub(super) const HIVE_JSON: &str = "org.apache.hadoop.hive.serde2.JsonSerDe";
-pub(super) const COLUMNAR: &str = "org.apache.hadoop.hive.serde2.columnar.ColumnarSerDe";
+pub(crate) const HIVE_JSON: &str = "org.apache.hadoop.hive.serde2.JsonSerDe";
+pub(crate) const OPEN_CSV: &str = "org.apache.hadoop.hive.serde2.OpenCSVSerde";
+pub(crate) const COLUMNAR: &str = "org.apache.hadoop.hive.serde2.columnar.ColumnarSerDe";
 
 #[derive(Clone, Copy)]
 pub(super) struct StoredAs {

@@ -3,8 +3,8 @@
 use osmia_records::sniff;
 use osmia_records::{Codec, Options};
 
+use super::detection::SAMPLE_SIZES;
 use crate::InputFile;
-use crate::tools::identify::SAMPLE_SIZES;
 
 /// Advice to change the table's properties, if the file's start reads better another way.
 pub(crate) fn diagnose(file: &InputFile, options: &Options) -> Option<String> {

@@ -3,6 +3,7 @@
 mod classes;
 mod conform;
 mod containers;
+pub(crate) mod detection;
 pub(crate) mod diagnosis;
 pub(crate) mod orc;
 pub(crate) mod parquet;
@@ -14,7 +15,7 @@ mod serdes;
 
 use osmia_types::did_you_mean;
 
-pub(crate) use classes::complete_storage;
+pub(crate) use classes::{COLUMNAR, HIVE_JSON, OPEN_CSV, complete_storage};
 
 use crate::handler::Registry;
 use crate::{Error, ErrorKind, Result};

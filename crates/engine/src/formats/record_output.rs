@@ -11,11 +11,8 @@ use super::protobuf::HIVE_MESSAGE;
 use super::record::RecordFormat;
 use super::record_file::RecordFile;
 use super::write_failure;
-use crate::handler::choose;
+use crate::settings::{CODEC_CLASS, COMPRESS};
 use crate::{Error, ErrorKind, FileWriter, InputFile, OutputFormat, Result, Table};
-
-const COMPRESS: &str = "hive.exec.compress.output";
-const CODEC_CLASS: [&str; 2] = ["mapreduce.output.fileoutputformat.compress.codec", "mapred.output.compression.codec"];
 
 /// Finished bytes go to the file once there are this many.
 const WRITE_SIZE: usize = 256 << 10;
@@ -37,7 +34,7 @@ pub(super) fn output_codec(table: &Table, framing: &Framing, codec: Option<Codec
 }
 
 fn codec_of_settings(table: &Table) -> Result<Codec> {
-    if !choose(COMPRESS, table.setting(COMPRESS).unwrap_or("false"), &[("true", true), ("false", false)])? {
+    if table.settings.flag(COMPRESS) != Some(true) {
         return Ok(Codec::None);
     }
     let Some((key, class)) = CODEC_CLASS.iter().find_map(|key| Some((key, table.setting(key)?))) else {

@@ -2,9 +2,10 @@
 
 use osmia_serdes::hive::{self, Definition, Made};
 
-use super::classes::{COLUMNAR, HIVE_JSON, LAZY_SIMPLE, RCFILE};
+use super::classes::{COLUMNAR, HIVE_JSON, LAZY_SIMPLE, OPEN_CSV, RCFILE};
 use super::protobuf;
 use crate::handler::Registry;
+use crate::settings::EXTENDED_BOOLEANS;
 
 type Make = fn(&Definition<'_>) -> Made;
 
@@ -12,7 +13,7 @@ const SERDES: [(&str, Make); 11] = [
     (LAZY_SIMPLE, hive::lazy_simple),
     ("org.apache.hadoop.hive.serde2.MultiDelimitSerDe", hive::multi_delimit),
     ("org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe", hive::multi_delimit),
-    ("org.apache.hadoop.hive.serde2.OpenCSVSerde", hive::open_csv),
+    (OPEN_CSV, hive::open_csv),
     (HIVE_JSON, hive::hive_json),
     ("org.apache.hive.hcatalog.data.JsonSerDe", hive::hcatalog_json),
     ("org.openx.data.jsonserde.JsonSerDe", hive::openx_json),
@@ -29,7 +30,7 @@ pub(super) fn register(registry: &mut Registry) {
                 columns: table.columns(),
                 properties: &table.properties,
                 clock: &table.clock,
-                extended_booleans: table.settings.flag("hive.lazysimple.extended_boolean_literal").unwrap_or(false),
+                extended_booleans: table.settings.flag(EXTENDED_BOOLEANS).unwrap_or(false),
             })?)
         });
     }

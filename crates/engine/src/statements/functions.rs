@@ -6,10 +6,10 @@ use osmia_hiveql::ast::{Name, TableName};
 use osmia_types::{Column, HiveType, did_you_mean};
 
 use super::{Definition, Execution, is_view};
+use crate::formats::detection::{framing_of_folder, warn_of_a_better_message};
 use crate::formats::protobuf::load_schema;
 use crate::scan::partitions::{Layout, find_layout};
 use crate::scan::{Folders, Scannable};
-use crate::tools::identify::{framing_of_folder, warn_of_a_better_message};
 use crate::{Result, store};
 
 impl Execution<'_> {

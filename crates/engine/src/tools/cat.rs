@@ -7,9 +7,9 @@ use std::sync::Arc;
 use osmia_records::{Block, Codec, Damage, Event, Extent, Framing, Options, Reader, Sieve, sniff};
 use osmia_serdes::protobuf::{Model, write_json, write_json_without_schema};
 
-use super::identify::{Sample, best_models};
 use super::survey::{Kind, identify, is_text};
 use super::{SchemaChoice, judge};
+use crate::formats::detection::{Sample, best_models};
 use crate::handler::choose;
 use crate::report::{describe, plural};
 use crate::store::{self, Exclusions, Stores};

@@ -9,12 +9,10 @@ use osmia_types::{Column, HiveType};
 use super::survey::{Kind, is_text};
 use super::text::{Contents, Syntax, numbered};
 use crate::Result;
-use crate::formats::complete_storage;
+use crate::formats::{COLUMNAR, complete_storage};
 use crate::scan::partitions::find_layout;
 use crate::statements::create_table_sql;
 use crate::store::{self, Exclusions, Stores};
-
-const TEXT_COLUMNAR_SERDE: &str = "org.apache.hadoop.hive.serde2.columnar.ColumnarSerDe";
 
 pub(super) struct Evidence<'a> {
     pub location: &'a str,
@@ -120,7 +118,7 @@ fn cell_columns(rows: &[Vec<u8>], storage: &mut Storage) -> Vec<Column> {
     let rows: Vec<_> = rows.iter().map(|row| cells(row)).collect();
     let is_textual = is_text(&rows.concat())
         && rows.iter().flatten().all(|cell| cell.first().is_none_or(|first| !matches!(first, 1..=4 | 0x80..=0xBF)));
-    storage.serde = is_textual.then(|| TEXT_COLUMNAR_SERDE.to_owned());
+    storage.serde = is_textual.then(|| COLUMNAR.to_owned());
     let columns = numbered(rows.first().map_or(1, Vec::len)).into_iter();
     columns
         .map(|column| Column { ty: if is_textual { HiveType::String } else { HiveType::Binary }, ..column })

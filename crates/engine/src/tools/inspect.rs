@@ -8,9 +8,9 @@ use osmia_serdes::protobuf::Model;
 
 use super::SchemaChoice;
 use super::ddl::{Evidence, statements};
-use super::identify::{Sample, best_models};
 use super::survey::{Identity, Kind, Survey, identify, survey};
 use super::text::{Contents, Syntax};
+use crate::formats::detection::{Sample, best_models};
 use crate::monitor::Watch;
 use crate::report::{describe, plural};
 use crate::store::{self, Exclusions, FileMeta, Stores, in_parallel};

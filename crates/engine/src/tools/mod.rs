@@ -2,7 +2,6 @@
 
 mod cat;
 mod ddl;
-pub(crate) mod identify;
 mod inspect;
 mod survey;
 mod text;

@@ -6,9 +6,9 @@ use osmia_records::{Codec, Damage, Event, Extent, Framing, Options, sniff};
 use osmia_serdes::protobuf::Model;
 use osmia_types::Column;
 
-use super::identify::Sample;
 use super::judge;
 use super::text::{Contents, Syntax};
+use crate::formats::detection::Sample;
 use crate::formats::record_file::RecordFile;
 use crate::formats::{orc, parquet};
 use crate::{ErrorKind, InputFile, Result};

@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use osmia_catalog::Storage;
 use osmia_types::{Column, HiveType};
 
+use crate::formats::{HIVE_JSON, OPEN_CSV};
 use crate::report::plural;
 
 /// In the order that a tie is settled. The first is Hive's default.
 const DELIMITERS: [u8; 5] = [1, b'\t', b'|', b',', b';'];
-const JSON_SERDE: &str = "org.apache.hadoop.hive.serde2.JsonSerDe";
-const CSV_SERDE: &str = "org.apache.hadoop.hive.serde2.OpenCSVSerde";
 const MAX_COLUMNS: usize = 10_000;
 
 pub(super) enum Syntax {
@@ -118,7 +117,7 @@ impl Contents {
         if let Some(narrowest) = self.narrowest.filter(|narrowest| *narrowest < self.widest) {
             notes.push(format!("the rows are ragged, with {narrowest} to {} fields", self.widest));
         }
-        storage.serde = is_quoted.then(|| CSV_SERDE.to_owned());
+        storage.serde = is_quoted.then(|| OPEN_CSV.to_owned());
         if self.widest > 1 {
             let property = if is_quoted { "separatorChar" } else { "field.delim" };
             storage.serde_properties.insert(property.to_owned(), char::from(delimiter).into());
@@ -127,7 +126,7 @@ impl Contents {
     }
 
     fn json_columns(&self, storage: &mut Storage, notes: &mut Vec<String>) -> Vec<Column> {
-        storage.serde = Some(JSON_SERDE.to_owned());
+        storage.serde = Some(HIVE_JSON.to_owned());
         if self.has_blank_lines {
             storage.serde_properties.insert("text.null.empty.line".to_owned(), "true".to_owned());
             notes.push("the table below reads a blank line as a row of NULLs".to_owned());

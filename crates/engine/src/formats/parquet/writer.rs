@@ -19,9 +19,9 @@ use datafusion::parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, TypePt
 use super::{layout, with_raw_int96};
 use crate::formats::write_failure;
 use crate::handler::choose;
+use crate::settings::PARQUET_COMPRESSION;
 use crate::{Error, ErrorKind, FileWriter, OutputFormat, Result, Table};
 
-const COMPRESSION: &str = "parquet.compression";
 const ROW_GROUP_MEMORY: usize = 32 << 20;
 
 /// A column of many values soon gives up its dictionary, and the hashing that it costs.
@@ -54,7 +54,8 @@ fn compression(table: &Table) -> Result<Compression> {
         ("uncompressed", Compression::UNCOMPRESSED),
         ("none", Compression::UNCOMPRESSED),
     ];
-    choose(COMPRESSION, table.property(COMPRESSION).or(table.setting(COMPRESSION)).unwrap_or("snappy"), &choices)
+    let name = table.property(PARQUET_COMPRESSION).or(table.setting(PARQUET_COMPRESSION));
+    choose(PARQUET_COMPRESSION, name.unwrap_or("snappy"), &choices)
 }
 
 fn properties(schema: &TypePtr, compression: Compression) -> WriterProperties {

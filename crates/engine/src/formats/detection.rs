@@ -13,7 +13,7 @@ use crate::store::{self, Exclusions, Stores};
 use crate::{InputFile, Result};
 
 /// A sample has to hold a whole record, so it grows while it shows nothing.
-pub(crate) const SAMPLE_SIZES: [usize; 3] = [512 << 10, 8 << 20, 128 << 20];
+pub(super) const SAMPLE_SIZES: [usize; 3] = [512 << 10, 8 << 20, 128 << 20];
 const SAMPLE_RECORDS: usize = 200;
 const FILES_TRIED: usize = 8;
 /// In percent of the fields.
@@ -92,15 +92,15 @@ impl Sample {
 
 /// How well a message type fits some records. A greater one is better.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Match {
+struct Match {
     /// Of the fields met, those that the type explains.
-    pub percent: u64,
+    percent: u64,
     /// A type that looks inside nested messages explains more fields than one that calls them bytes.
     known: u64,
 }
 
 impl Match {
-    pub fn of(model: &Model, records: &[Vec<u8>]) -> Self {
+    fn of(model: &Model, records: &[Vec<u8>]) -> Self {
         let (mut known, mut other) = (0, 0);
         for record in records {
             let fields = osmia_records::wire::fields(record, 0).count() as u64;
