@@ -158,3 +158,14 @@ fn a_few_damaged_records_cast_no_doubt_on_the_schema() {
     let sandbox = holding(&[("f", &be32(&[vec![bad], rows(1..=4)].concat()))]);
     assert_has(&sandbox.run(&["inspect", "data", "--proto", "row.proto"]).out, &["explains 100%", "1 place"]);
 }
+
+#[test]
+fn cat_chooses_the_message_even_where_damage_hides_the_framing() {
+    let sandbox = holding(&[("f", &be32(&[vec![vec![0xFF; 2]; 20], rows(1..=4)].concat()))]);
+    sandbox.write(
+        "row.proto",
+        "syntax = 'proto3'; message A { int64 x = 1; } message M { int64 id = 1; string name = 2; }",
+    );
+    let ran = sandbox.run(&["cat", "data/f", "--proto", "row.proto", "--framing", "be32", "--at", "120"]);
+    assert_eq!(ran.out, "{\"id\":\"1\",\"name\":\"abc\"}\n");
+}

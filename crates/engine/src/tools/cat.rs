@@ -154,17 +154,7 @@ impl Cat<'_> {
             ));
         }
         let framing = framing.unwrap_or(Framing::Be32);
-        if let Some(guess) = guesses.first().filter(|_| self.models.len() > 1) {
-            let (best, _) = best_models(&self.models, &sample.records(&guess.framing));
-            if let [first, second, ..] = best.as_slice() {
-                (self.warn)(&format!(
-                    "the records fit --message {} as well as {}, which is used",
-                    second.name(),
-                    first.name()
-                ));
-            }
-            self.models = best.into_iter().take(1).collect();
-        }
+        let model = self.model_of(sample, &framing, !guesses.is_empty());
         let codec = self
             .options
             .codec
@@ -172,7 +162,27 @@ impl Cat<'_> {
             .filter(|name| *name != "auto")
             .map(|name| choose("--codec", name, Codec::NAMES))
             .transpose()?;
-        Ok((Options { codec, protobuf: true, ..Options::new(framing) }, self.models.first().cloned()))
+        Ok((Options { codec, protobuf: true, ..Options::new(framing) }, model))
+    }
+
+    /// The message that fits best. The first file whose framing `is_detected` settles it for the rest.
+    fn model_of(&mut self, sample: &Sample, framing: &Framing, is_detected: bool) -> Option<Arc<Model>> {
+        if self.models.len() < 2 {
+            return self.models.first().cloned();
+        }
+        let records = sample.records(framing);
+        let (best, _) = best_models(&self.models, &records);
+        if let [first, second, ..] = best.as_slice()
+            && (is_detected || !records.is_empty())
+        {
+            let (used, rival) = (first.name(), second.name());
+            (self.warn)(&format!("the records fit --message {rival} as well as {used}, which is used"));
+        }
+        let model = best.into_iter().next();
+        if is_detected {
+            self.models = model.iter().cloned().collect();
+        }
+        model
     }
 
     fn print(&mut self, block: &Block, model: Option<&Model>) -> Result<()> {
