@@ -29,7 +29,7 @@ pub(crate) const CODEC_CLASS: [&str; 2] =
 pub(crate) const PARQUET_COMPRESSION: &str = "parquet.compression";
 pub(crate) const EXTENDED_BOOLEANS: &str = "hive.lazysimple.extended_boolean_literal";
 const FILE_SIZE: &str = "osmia.write.file.size";
-const RECORD_MAX_SIZE: &str = "osmia.record.max.size";
+pub(crate) const RECORD_MAX_SIZE: &str = "osmia.record.max.size";
 const PRECISION: &str = "osmia.timestamp.precision";
 const TIME_ZONE: &str = "hive.local.time.zone";
 

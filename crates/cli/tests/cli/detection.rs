@@ -169,3 +169,18 @@ fn cat_chooses_the_message_even_where_damage_hides_the_framing() {
     let ran = sandbox.run(&["cat", "data/f", "--proto", "row.proto", "--framing", "be32", "--at", "120"]);
     assert_eq!(ran.out, "{\"id\":\"1\",\"name\":\"abc\"}\n");
 }
+
+#[test]
+fn inspect_and_cat_take_settings() {
+    let sandbox = holding(&[("f", &be32(&rows(1..=3)))]);
+    for command in ["inspect", "cat"] {
+        let said = |path: &str, setting: &str| {
+            let ran = sandbox.run(&[command, path, "--hiveconf", setting]);
+            ran.out + ran.err.as_str()
+        };
+        assert_has(&said("data", "osmia.record.max.size=6"), &["7 bytes, above the limit of 6"]);
+        // The location is refused before any server is asked.
+        assert_has(&said("hdfs:///t", "fs.defaultFS=hdfs://user:word@127.0.0.1"), &["with no credentials"]);
+        assert_has(&said("data", "osmia.files.exclude=f"), &["osmia.files.exclude is only for statements"]);
+    }
+}

@@ -8,11 +8,11 @@ use osmia_records::{Block, Codec, Damage, Event, Extent, Framing, Options, Reade
 use osmia_serdes::protobuf::{Model, write_json, write_json_without_schema};
 
 use super::survey::{Kind, identify, is_text};
-use super::{SchemaChoice, judge};
+use super::{SchemaChoice, judge, settings_of};
 use crate::formats::detection::{Sample, best_models};
 use crate::handler::choose;
 use crate::report::{describe, plural};
-use crate::store::{self, Exclusions, Stores};
+use crate::store::{self, Exclusions};
 use crate::{Error, ErrorKind, InputFile, Result};
 
 const STANDARD_INPUT: &str = "standard input";
@@ -26,6 +26,7 @@ pub struct CatOptions {
     pub codec: Option<String>,
     /// Only the record at this offset.
     pub at: Option<u64>,
+    pub hiveconf: Vec<(String, String)>,
 }
 
 type ReadAt<'a> = &'a mut dyn FnMut(u64, &mut [u8]) -> Result<usize>;
@@ -33,9 +34,10 @@ type ReadAt<'a> = &'a mut dyn FnMut(u64, &mut [u8]) -> Result<usize>;
 /// Prints the records of a file, folder or glob; or with no `path`, of standard input. It goes on after damage as
 /// `on.error=skip` does, tells `warn` of it, and fails at the end.
 pub fn cat(path: Option<&str>, options: &CatOptions, out: &mut dyn Write, warn: &mut dyn FnMut(&str)) -> Result<()> {
-    let stores = &Stores::default();
-    let mut cat =
-        Cat { options, models: options.schema.models(stores)?, out, warn, damaged: 0, foreign: 0, last_framing: None };
+    let settings = settings_of(&options.hiveconf)?;
+    let stores = &settings.stores();
+    let (models, max_size) = (options.schema.models(stores)?, settings.record_max_size());
+    let mut cat = Cat { options, models, max_size, out, warn, damaged: 0, foreign: 0, last_framing: None };
     match path {
         None => cat.standard_input()?,
         Some(path) => {
@@ -65,6 +67,8 @@ pub fn cat(path: Option<&str>, options: &CatOptions, out: &mut dyn Write, warn: 
 struct Cat<'a> {
     options: &'a CatOptions,
     models: Vec<Arc<Model>>,
+    /// Of a record.
+    max_size: usize,
     out: &'a mut dyn Write,
     warn: &'a mut dyn FnMut(&str),
     damaged: u64,
@@ -162,7 +166,7 @@ impl Cat<'_> {
             .filter(|name| *name != "auto")
             .map(|name| choose("--codec", name, Codec::NAMES))
             .transpose()?;
-        Ok((Options { codec, protobuf: true, ..Options::new(framing) }, model))
+        Ok((Options { codec, protobuf: true, max_size: self.max_size, ..Options::new(framing) }, model))
     }
 
     /// The message that fits best. The first file whose framing `is_detected` settles it for the rest.

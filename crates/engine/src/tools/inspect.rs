@@ -6,10 +6,10 @@ use std::sync::Arc;
 use osmia_records::Framing;
 use osmia_serdes::protobuf::Model;
 
-use super::SchemaChoice;
 use super::ddl::{Evidence, statements};
 use super::survey::{Identity, Kind, Survey, identify, survey};
 use super::text::{Contents, Syntax};
+use super::{SchemaChoice, settings_of};
 use crate::formats::detection::{Sample, best_models};
 use crate::monitor::Watch;
 use crate::report::{describe, plural};
@@ -21,8 +21,9 @@ const FILES_SAMPLED: usize = 16;
 const LINES_SHOWN: usize = 100;
 
 /// Reads every file of a folder or glob, and returns the report.
-pub fn inspect(path: &str, schema: &SchemaChoice, threads: usize) -> Result<String> {
-    let stores = &Stores::default();
+pub fn inspect(path: &str, schema: &SchemaChoice, hiveconf: &[(String, String)], threads: usize) -> Result<String> {
+    let settings = settings_of(hiveconf)?;
+    let (stores, max_size) = (&settings.stores(), settings.record_max_size());
     let location = store::absolute(stores, path)?;
     let models = schema.models(stores)?;
     let all = store::list_pattern(stores, &location, &Exclusions::default())?;
@@ -74,7 +75,7 @@ pub fn inspect(path: &str, schema: &SchemaChoice, threads: usize) -> Result<Stri
     let surveys = in_parallel(&files, threads, |index, file| {
         let kind = kinds[index].as_ref().unwrap_or(usual);
         let file = InputFile::whole(stores, file.clone())?.watched(&watch);
-        survey(file, kind, model.cloned(), syntax.as_ref().filter(|_| kind == usual))
+        survey(file, kind, model.cloned(), syntax.as_ref().filter(|_| kind == usual), max_size)
     })?;
 
     report.push(("format", tally(kinds.iter().flatten().map(kind_name))));

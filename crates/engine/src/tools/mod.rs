@@ -17,6 +17,7 @@ use osmia_serdes::protobuf::{Model, verify};
 use crate::Result;
 use crate::formats::protobuf::load_schema;
 use crate::formats::record_file::Judge;
+use crate::settings::{RECORD_MAX_SIZE, Settings};
 use crate::store::Stores;
 
 /// `--proto`, `--include` and `--message`.
@@ -38,6 +39,19 @@ impl SchemaChoice {
         }
         Ok(vec![Arc::new(schema.message(self.message.as_deref())?)])
     }
+}
+
+/// `--hiveconf`. One of osmia's own settings that these commands would not honour is refused.
+fn settings_of(hiveconf: &[(String, String)]) -> Result<Settings> {
+    let mut settings = Settings::default();
+    for (key, value) in hiveconf {
+        settings.set(key, value)?;
+    }
+    let is_honoured = |key: &str| key == RECORD_MAX_SIZE || osmia_stores::is_setting(key);
+    if let Some(key) = settings.values.keys().find(|key| key.starts_with("osmia.") && !is_honoured(key.as_str())) {
+        return Err(format!("{key} is only for statements, not for inspect or cat").into());
+    }
+    Ok(settings)
 }
 
 /// Without a message type, only a record's top level can be judged.

@@ -94,12 +94,13 @@ pub(super) struct Survey {
     pub contents: Contents,
 }
 
-/// With a `syntax`, the records are text.
+/// With a `syntax`, the records are text. One of more than `max_size` bytes is damage.
 pub(super) fn survey(
     file: InputFile,
     kind: &Kind,
     model: Option<Arc<Model>>,
     syntax: Option<&Syntax>,
+    max_size: usize,
 ) -> Result<Survey> {
     let (framing, protobuf) = match kind {
         Kind::Protobuf(framing) => (framing, true),
@@ -107,7 +108,7 @@ pub(super) fn survey(
         Kind::Columnar(format) => return survey_columnar(&file, format),
         Kind::Utf16 => return Ok(Survey::default()),
     };
-    let options = Options { protobuf, ..Options::new(framing.clone()) };
+    let options = Options { protobuf, max_size, ..Options::new(framing.clone()) };
     let mut events = RecordFile::new(file, &options, Extent::ALL, protobuf.then(|| judge(model)))?;
     let mut survey = Survey::default();
     for event in &mut events {
