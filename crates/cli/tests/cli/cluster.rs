@@ -343,3 +343,24 @@ fn a_job_carries_no_credentials() {
     let sent = String::from_utf8(recorder.0.lock().unwrap().clone()).unwrap();
     assert!(sent.contains("fs.s3a.endpoint") && sent.contains("data/a") && !sent.contains("hidden"), "{sent}");
 }
+
+#[test]
+fn a_write_carries_none_of_the_credentials_in_its_text() {
+    let sandbox = numbered(1, 3);
+    let secrets = r"('fs.s3a.secret.key'='hidden\'1', 'spark.hadoop.fs.s3a.access.key' = '${key}')";
+    let class = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
+    let serde = format!("ROW FORMAT SERDE '{class}' WITH SERDEPROPERTIES {secrets}");
+    let directory = format!("INSERT OVERWRITE DIRECTORY '{}' {serde}", sandbox.path("out").display());
+    for statement in [
+        format!("CREATE TABLE c TBLPROPERTIES {secrets} AS SELECT 'shown' AS s FROM t"),
+        format!("CREATE TABLE c {serde} /* hidden3 */ AS SELECT 'shown' AS s FROM t"),
+        format!("FROM t {directory} SELECT 'shown'"),
+    ] {
+        let recorder = Arc::<Recorder>::default();
+        let mut session = remote::attach(Session::new(sandbox.path("catalog")), recorder.clone());
+        session.set("hivevar:key", "hidden2").unwrap();
+        assert_has(&session.sql(&statement).and_then(printed).unwrap_err().to_string(), &["recorded"]);
+        let sent = String::from_utf8(recorder.0.lock().unwrap().clone()).unwrap();
+        assert!(sent.contains("'shown'") && !sent.contains("hidden"), "{sent}");
+    }
+}

@@ -21,11 +21,11 @@ use crate::write::{Disk, Staging};
 use crate::{Result, StorageHandler, Table};
 
 /// A setting with one of these in its name stays on the client.
-const SECRETS: [&str; 5] = ["secret", "password", "token", "credential", "key"];
+const SECRETS: [&str; 6] = ["secret", "password", "passwd", "token", "credential", "key"];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Recipe {
-    /// With its variables filled in.
+    /// With its variables filled in, and without its comments and lists of properties.
     pub text: String,
     pub mode: Mode,
     pub scans: Vec<ScanRecipe>,
@@ -94,11 +94,11 @@ impl Recipe {
         };
         let mut settings = settings.values.clone();
         // Ours may have a Java class's name in theirs, such as KeyValueTextInputFormat.
-        settings.retain(|key, _| !is_secret(key) || key.starts_with("osmia.") && !key.contains(".fs."));
+        settings.retain(|key, _| !is_secret(key) || key.starts_with("osmia.") && !is_store_secret(key));
         let mut views = views.clone();
         views.iter_mut().for_each(|view| without_credentials(&mut view.definition.properties));
         Ok(Self {
-            text: text.to_owned(),
+            text: osmia_hiveql::without_properties(text)?,
             mode,
             scans: planned.scans.iter().map(|scan| scan.recipe.clone()).collect(),
             fingerprint: planned.fingerprint.clone(),
@@ -215,7 +215,12 @@ impl SinkRecipe {
 
 /// A table's properties may hold a store's settings. Its others, such as `mapkey.delim`, decide how it is read.
 pub(crate) fn without_credentials(properties: &mut Properties) {
-    properties.retain(|key, _| !(key.to_ascii_lowercase().starts_with("fs.") && is_secret(key)));
+    properties.retain(|key, _| !is_store_secret(key));
+}
+
+/// Also behind a prefix, such as `spark.hadoop.` or `osmia.table.t.`.
+fn is_store_secret(key: &str) -> bool {
+    is_secret(key) && key.split('.').any(|part| part.eq_ignore_ascii_case("fs"))
 }
 
 fn is_secret(key: &str) -> bool {
