@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{BufReader, BufWriter, Seek};
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use arrow::datatypes::SchemaRef;
 use arrow::ipc::reader::StreamReader;
@@ -15,16 +18,17 @@ use ballista_core::serde::scheduler::PartitionId;
 use futures::executor::block_on;
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt};
-use osmia_engine::remote::{self, Cluster, Finished};
+use osmia_engine::remote::{self, Cluster, Finished, Tally};
 use osmia_engine::{Error, Result, Session};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
-use crate::protocol::{self, Ended, Input, Job, LARGEST_MESSAGE, Stage, compress, failure_in, schema_bytes};
+use crate::protocol::{self, Ended, Input, Job, LARGEST_MESSAGE, Reading, Stage, compress, failure_in, schema_bytes};
 use crate::rpc::{Line, PATIENCE};
 use crate::{Threads, trouble};
 
 /// Ballista runs lost tasks again, but not once their job has ended. Then the whole job has to run again.
 const ATTEMPTS: usize = 3;
+const BETWEEN_PROGRESS_CALLS: Duration = Duration::from_millis(250);
 
 /// Makes the session run its queries and writes on the cluster whose scheduler is at `HOST:PORT`.
 pub fn connect(session: Session, scheduler: &str) -> Result<Session> {
@@ -61,11 +65,11 @@ impl Cluster for Client {
 async fn run(line: Line, job: remote::Job) -> Result<Finished> {
     let last = job.stages.last().ok_or("the job has no stage")?;
     let (schema, tasks, is_repeatable) = (last.schema.clone(), last.tickets.len(), job.is_repeatable);
+    let tally = job.tally.clone();
     let job = message(job)?;
     let mut cause = String::new();
     for _ in 0..ATTEMPTS {
-        let Ended { failure, ballista_job, locations, notes, has_reruns } =
-            line.call(protocol::RUN, job.clone()).await?;
+        let Ended { failure, ballista_job, locations, notes, has_reruns } = attempt(&line, &job, &tally).await?;
         if let Some(failure) = failure {
             if let Some(error) = failure_in(&failure) {
                 return Err(remote::error_of(&error));
@@ -83,13 +87,30 @@ async fn run(line: Line, job: remote::Job) -> Result<Finished> {
             Ok(file) => {
                 let batches =
                     StreamReader::try_new(BufReader::new(file), None)?.map(|batch| batch.map_err(Error::from));
-                let notes = notes.into_iter().map(|note| ((note.stage as usize, note.task as usize), note.text));
+                let notes =
+                    notes.into_iter().filter_map(|note| Some(((note.stage as usize, note.task as usize), note.text?)));
                 return Ok(Finished { batches: Box::new(batches), notes: notes.collect() });
             }
             Err(error) => cause = error.to_string(),
         }
     }
     Err(trouble(format!("the cluster at {} failed {ATTEMPTS} times to run the statement", line.address), cause))
+}
+
+/// Runs the job once, and keeps `tally` up to date.
+async fn attempt(line: &Line, job: &Job, tally: &Tally) -> Result<Ended> {
+    let show = |read: Reading| tally.set(read.files, read.bytes, read.skipped_bytes);
+    let mut running = pin!(line.call::<Job, Ended>(protocol::RUN, job.clone()));
+    loop {
+        let progress = async {
+            sleep(BETWEEN_PROGRESS_CALLS).await;
+            line.call::<u64, Reading>(protocol::PROGRESS, job.handle).await
+        };
+        tokio::select! {
+            ended = &mut running => return ended.inspect(|ended| show(Reading::total(&ended.notes))),
+            Ok(read) = progress => show(read),
+        }
+    }
 }
 
 fn message(job: remote::Job) -> Result<Job> {
@@ -106,7 +127,11 @@ fn message(job: remote::Job) -> Result<Job> {
             inputs: stage.inputs.iter().map(input).collect(),
         })
     };
-    Ok(Job { recipe: compress(&job.recipe)?, stages: job.stages.into_iter().map(stage).collect::<Result<_>>()? })
+    Ok(Job {
+        recipe: compress(&job.recipe)?,
+        stages: job.stages.into_iter().map(stage).collect::<Result<_>>()?,
+        handle: RandomState::new().hash_one(std::process::id()),
+    })
 }
 
 /// All of a job's rows, in a temporary file. None is passed on before that, so that the job can safely run again.

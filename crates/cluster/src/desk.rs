@@ -18,7 +18,7 @@ use tonic::Status;
 use tonic::body::Body;
 use tonic::codegen::{BoxFuture, Service, http};
 
-use crate::protocol::{self, Ended, Hello, Job, Note};
+use crate::protocol::{self, Ended, Hello, Job, Note, Reading};
 use crate::rpc::answer;
 use crate::{codec, lock, stage};
 
@@ -36,6 +36,7 @@ pub(crate) struct Desk {
 
 #[derive(Default)]
 struct Papers {
+    handle: u64,
     recipe: Vec<u8>,
     /// By stage and task.
     notes: BTreeMap<(u64, u64), Note>,
@@ -74,11 +75,11 @@ impl Desk {
         Ok(Hello { version: protocol::VERSION.to_owned(), slots: self.slots().await? })
     }
 
-    async fn run(self, Job { recipe, stages }: Job) -> Result<Ended, Status> {
+    async fn run(self, Job { recipe, stages, handle }: Job) -> Result<Ended, Status> {
         // Executors keep plans by this name, and may outlive a scheduler.
         let name = format!("{}-{}", self.ballista.scheduler_id, self.jobs_taken.fetch_add(1, Ordering::Relaxed));
         let plan = stage::plan(&name, stages).map_err(|error| Status::invalid_argument(error.to_string()))?;
-        lock(&self.jobs).insert(name.clone(), Papers { recipe, ..Papers::default() });
+        lock(&self.jobs).insert(name.clone(), Papers { handle, recipe, ..Papers::default() });
         let mut taken = Taken { desk: self.clone(), name, running: None };
 
         let context = Arc::new(SessionContext::new_with_state(codec::session_state()));
@@ -108,6 +109,13 @@ impl Desk {
             let papers = lock(&self.jobs).remove(&taken.name).unwrap_or_default();
             return Ok(Ended { notes: papers.notes.into_values().collect(), has_reruns: papers.has_reruns, ..ended });
         }
+    }
+
+    /// Zero for a job that is still on its way here.
+    async fn progress(self, handle: u64) -> Result<Reading, Status> {
+        let jobs = lock(&self.jobs);
+        let papers = jobs.values().find(|papers| papers.handle == handle);
+        Ok(papers.map(|papers| Reading::total(papers.notes.values())).unwrap_or_default())
     }
 
     async fn clean(self, job_id: String) -> Result<(), Status> {
@@ -171,6 +179,7 @@ impl Service<http::Request<Body>> for Desk {
         match path.as_str() {
             protocol::HELLO => self.serve(request, Self::hello),
             protocol::RUN => self.serve(request, Self::run),
+            protocol::PROGRESS => self.serve(request, Self::progress),
             protocol::CLEAN => self.serve(request, Self::clean),
             protocol::RECIPE => self.serve(request, Self::recipe),
             protocol::IS_WANTED => self.serve(request, Self::wants),

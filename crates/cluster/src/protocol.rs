@@ -18,6 +18,8 @@ pub(crate) const SERVICE: &str = "osmia.Desk";
 pub(crate) const HELLO: &str = "/osmia.Desk/Hello";
 /// A [`Job`] to how it [`Ended`]. The job is cancelled if its caller hangs up.
 pub(crate) const RUN: &str = "/osmia.Desk/Run";
+/// A job's handle to the [`Reading`] of its finished tasks.
+pub(crate) const PROGRESS: &str = "/osmia.Desk/Progress";
 /// Ballista's name for a job whose rows have been fetched, to nothing.
 pub(crate) const CLEAN: &str = "/osmia.Desk/Clean";
 /// A job's name to its recipe.
@@ -43,6 +45,9 @@ pub(crate) struct Job {
     /// Each after its inputs.
     #[prost(message, repeated, tag = "2")]
     pub stages: Vec<Stage>,
+    /// The client picks it at random, since it never learns the job's name.
+    #[prost(uint64, tag = "3")]
+    pub handle: u64,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -91,8 +96,31 @@ pub(crate) struct Note {
     pub stage: u64,
     #[prost(uint64, tag = "3")]
     pub task: u64,
-    #[prost(bytes = "vec", tag = "4")]
-    pub text: Vec<u8>,
+    #[prost(bytes = "vec", optional, tag = "4")]
+    pub text: Option<Vec<u8>>,
+    #[prost(message, optional, tag = "5")]
+    pub read: Option<Reading>,
+}
+
+/// How much of their tables some tasks have read, as in [`osmia_engine::Progress`].
+#[derive(Clone, Copy, PartialEq, Message)]
+pub(crate) struct Reading {
+    #[prost(uint64, tag = "1")]
+    pub files: u64,
+    #[prost(uint64, tag = "2")]
+    pub bytes: u64,
+    #[prost(uint64, tag = "3")]
+    pub skipped_bytes: u64,
+}
+
+impl Reading {
+    pub fn total<'n>(notes: impl IntoIterator<Item = &'n Note>) -> Self {
+        notes.into_iter().filter_map(|note| note.read).fold(Self::default(), |sum, read| Self {
+            files: sum.files + read.files,
+            bytes: sum.bytes + read.bytes,
+            skipped_bytes: sum.skipped_bytes + read.skipped_bytes,
+        })
+    }
 }
 
 pub(crate) fn compress(bytes: &[u8]) -> Result<Vec<u8>> {

@@ -11,11 +11,11 @@ use arrow::datatypes::UInt64Type;
 use datafusion::common::{DataFusionError, Result, exec_datafusion_err, internal_datafusion_err};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use futures::{StreamExt, TryStreamExt};
-use osmia_engine::Monitor;
 use osmia_engine::remote::{self, Prepared, Worker};
+use osmia_engine::{Monitor, Progress};
 use tokio::sync::{OnceCell, mpsc};
 
-use crate::protocol::{self, Note, decompress, failure_text};
+use crate::protocol::{self, Note, Reading, decompress, failure_text};
 use crate::rpc::Line;
 use crate::stage::{Label, Plan};
 use crate::{Threads, lock};
@@ -108,7 +108,7 @@ impl Shop {
             ticket: decompress(&ticket)?,
             inputs: Box::new(read),
             runtime,
-            monitor,
+            monitor: monitor.clone(),
             rows,
         };
         let outcome = prepared.run(task).await;
@@ -116,8 +116,13 @@ impl Shop {
         if let Some(error) = lost {
             return Err(error);
         }
-        let Some(text) = outcome.map_err(|error| statement_failure(&error))? else { return Ok(()) };
-        let note = Note { job: label.job, stage: label.stage, task: number, text };
+        let text = outcome.map_err(|error| statement_failure(&error))?;
+        let Progress { files, bytes, skipped_bytes, .. } = monitor.progress();
+        let reading = Reading { files, bytes, skipped_bytes };
+        if text.is_none() && reading == Reading::default() {
+            return Ok(());
+        }
+        let note = Note { job: label.job, stage: label.stage, task: number, text, read: Some(reading) };
         self.line.call::<Note, ()>(protocol::NOTE, note).await.map_err(passing_failure)
     }
 

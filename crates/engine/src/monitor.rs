@@ -128,6 +128,11 @@ impl Watch {
         Meter { watch: self.clone(), unread: AtomicU64::new(range.end.saturating_sub(range.start)) }
     }
 
+    /// Counts a job on a cluster. A statement's jobs run one at a time.
+    pub fn tally(self: &Arc<Self>) -> Tally {
+        Tally { watch: self.clone(), before: *self.progress() }
+    }
+
     fn progress(&self) -> MutexGuard<'_, Progress> {
         self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -158,6 +163,23 @@ impl Meter {
 impl Drop for Meter {
     fn drop(&mut self) {
         self.watch.progress().skipped_bytes += self.unread.load(Relaxed);
+    }
+}
+
+/// It is told what a job's tasks have read on other machines.
+#[derive(Debug, Clone)]
+pub struct Tally {
+    watch: Arc<Watch>,
+    before: Progress,
+}
+
+impl Tally {
+    /// These replace the job's earlier counts, so a job that runs again counts once.
+    pub fn set(&self, files: u64, bytes: u64, skipped_bytes: u64) {
+        let mut progress = self.watch.progress();
+        progress.files = self.before.files + files;
+        progress.bytes = self.before.bytes + bytes;
+        progress.skipped_bytes = self.before.skipped_bytes + skipped_bytes;
     }
 }
 

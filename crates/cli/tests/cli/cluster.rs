@@ -185,7 +185,22 @@ fn random_groups_lose_no_row_with_an_executor() {
 }
 
 #[test]
-fn a_cancelled_query_frees_its_slots() {
+fn progress_ends_as_it_does_embedded() {
+    let (cluster, sandbox) = (Cluster::start(2), numbered(8, 10));
+    let progress = |mut session: Session, sql: &str| {
+        session.sql(sql).and_then(printed).unwrap();
+        session.monitor().progress()
+    };
+    // The subquery is a job of its own.
+    for (sql, files) in [("SELECT id FROM t", 8), ("SELECT sum(id) FROM t WHERE id > (SELECT avg(id) FROM t)", 16)] {
+        let remote = progress(session_on(&cluster, &sandbox), sql);
+        assert_eq!((remote.files, remote.bytes), (files, remote.total_bytes), "{sql}");
+        assert_eq!(remote, progress(Session::new(sandbox.path("catalog")), sql), "{sql}");
+    }
+}
+
+#[test]
+fn a_running_query_shows_progress_and_frees_its_slots_when_cancelled() {
     let (cluster, sandbox) = (Cluster::start(1), numbered(4, 5000));
     let mut session = session_on(&cluster, &sandbox);
     let monitor = session.monitor();
@@ -193,8 +208,10 @@ fn a_cancelled_query_frees_its_slots() {
     let error = std::thread::scope(|scope| {
         scope.spawn(|| {
             wait_until(|| has_shuffle_files(&cluster.executors[0]));
-            std::thread::sleep(Duration::from_secs(1));
+            let mut pauses = (0..60).inspect(|_| std::thread::sleep(Duration::from_secs(1)));
+            let has_advanced = pauses.any(|_| monitor.progress().bytes > 0);
             monitor.cancel();
+            assert!(has_advanced);
         });
         session.sql(endless).and_then(printed).unwrap_err()
     });

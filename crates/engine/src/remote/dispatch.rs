@@ -32,6 +32,7 @@ pub(crate) struct Dispatch {
     planned: Arc<Planned>,
     recipe: Recipe,
     report: Arc<Report>,
+    watch: Arc<Watch>,
 }
 
 /// A job's rows, and what its tasks had to say.
@@ -53,9 +54,10 @@ impl Dispatch {
         in_order: bool,
         report: Arc<Report>,
     ) -> Result<Self> {
-        let mode = Mode { slots: Watch::current().unless_cancelled(cluster.slots()).await??, in_order };
+        let watch = Watch::current();
+        let mode = Mode { slots: watch.unless_cancelled(cluster.slots()).await??, in_order };
         let planned = Arc::new(Planned::new(query, mode, None).await?);
-        Ok(Self { cluster, recipe: Recipe::new(text, &query.transcript, mode, &planned)?, planned, report })
+        Ok(Self { cluster, recipe: Recipe::new(text, &query.transcript, mode, &planned)?, planned, report, watch })
     }
 
     /// For EXPLAIN: a title and a plan for each.
@@ -178,7 +180,12 @@ impl Dispatch {
                 inputs: stage.inputs.clone(),
             }
         });
-        Ok(Job { recipe: encode(&self.recipe)?, stages: described.collect(), is_repeatable: are_repeatable(stages) })
+        Ok(Job {
+            recipe: encode(&self.recipe)?,
+            stages: described.collect(),
+            is_repeatable: are_repeatable(stages),
+            tally: self.watch.tally(),
+        })
     }
 }
 

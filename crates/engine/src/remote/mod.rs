@@ -32,6 +32,7 @@ pub(crate) use wire::{arrays_bytes, arrays_of};
 pub use wire::{error_bytes, error_of};
 pub use worker::{Prepared, Task, Worker};
 
+pub use crate::monitor::Tally;
 use crate::{Error, ErrorKind, Result, Session};
 
 type Plan = Arc<dyn datafusion::physical_plan::ExecutionPlan>;
@@ -58,6 +59,7 @@ pub struct Job {
     pub stages: Vec<Stage>,
     /// If not, every task gives a note, and the whole job must run again if one has given two.
     pub is_repeatable: bool,
+    pub tally: Tally,
 }
 
 pub struct Stage {

@@ -51,7 +51,7 @@ pub struct Task {
     pub inputs: Box<Inputs>,
     /// The memory that it may use, and where it spills.
     pub runtime: Arc<RuntimeEnv>,
-    /// For stopping it.
+    /// For stopping it, and for learning what it has read.
     pub monitor: Monitor,
     pub rows: Sender<FusionResult<RecordBatch>>,
 }
