@@ -33,7 +33,7 @@ const BETWEEN_PROGRESS_CALLS: Duration = Duration::from_millis(250);
 /// Makes the session run its queries and writes on the cluster whose scheduler is at `HOST:PORT`.
 pub fn connect(session: Session, scheduler: &str) -> Result<Session> {
     let threads = Threads::start(2)?;
-    let (line, _) = block_on(threads.run(Line::open(scheduler.to_owned())))??;
+    let line = block_on(threads.run(Line::open(scheduler.to_owned())))??;
     Ok(remote::attach(session, Arc::new(Client { threads, line })))
 }
 

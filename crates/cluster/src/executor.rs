@@ -65,7 +65,7 @@ impl Executor {
             )
             .into());
         }
-        let (line, _) = Line::open(scheduler.to_owned()).await?;
+        let line = Line::open(scheduler.to_owned()).await?;
         let stopped = stop_signal()?;
         let (host, [port, grpc_port]) = (address::host(self.ip), free_ports(self.ip)?);
         let own = SocketAddr::new(self.ip, port);

@@ -19,7 +19,7 @@ mod task;
 use std::fmt::Display;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use osmia_engine::{Error, ErrorKind, Result};
+use osmia_engine::{Error, ErrorKind, Result, WORKER_STACK};
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -27,9 +27,6 @@ pub use address::Exposure;
 pub use client::connect;
 pub use executor::Executor;
 pub use scheduler::Scheduler;
-
-/// Expressions are evaluated by recursion.
-const STACK: usize = 16 << 20;
 
 /// A runtime that doesn't wait for its threads when it is dropped, which would panic in a caller's own async code.
 struct Threads {
@@ -39,7 +36,8 @@ struct Threads {
 
 impl Threads {
     fn start(count: usize) -> Result<Self> {
-        let runtime = Builder::new_multi_thread().worker_threads(count).thread_stack_size(STACK).enable_all().build();
+        let runtime =
+            Builder::new_multi_thread().worker_threads(count).thread_stack_size(WORKER_STACK).enable_all().build();
         let runtime = runtime.map_err(|error| trouble("cannot start threads", error))?;
         Ok(Self { handle: runtime.handle().clone(), runtime: Some(runtime) })
     }

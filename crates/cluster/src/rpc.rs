@@ -27,16 +27,16 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    /// Returns the cluster's slots too.
-    pub async fn open(address: String) -> Result<(Self, usize)> {
+    /// Fails unless a scheduler of this version answers.
+    pub async fn open(address: String) -> Result<Self> {
         let endpoint = Endpoint::from_shared(format!("http://{address}")).ok();
         let endpoint = endpoint
             .filter(|endpoint| endpoint.uri().port().is_some() && !address.contains(['/', '@']))
             .ok_or("the scheduler's address must be HOST:PORT")?;
         let endpoint = endpoint.connect_timeout(PATIENCE).http2_keep_alive_interval(PATIENCE).tcp_nodelay(true);
         let line = Self { address, channel: endpoint.connect_lazy() };
-        let slots = line.slots().await?;
-        Ok((line, slots))
+        line.slots().await?;
+        Ok(line)
     }
 
     pub async fn slots(&self) -> Result<usize> {

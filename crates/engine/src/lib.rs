@@ -29,8 +29,8 @@ pub use handler::{
     Access, FileRows, FileWriter, InputFormat, OutputFormat, RowColumn, Rows, Scan, ScanRequest, StorageHandler, Table,
 };
 pub use monitor::{Monitor, Progress};
-pub use output::Output;
-pub use report::Message;
+pub use output::{Output, WORKER_STACK};
+pub use report::{Message, plural};
 pub use session::{Session, Statement};
 pub use settings::parse_size;
 pub use store::InputFile;

@@ -20,7 +20,7 @@ use crate::report::Report;
 use crate::{Error, ErrorKind, Message, Result};
 
 /// Expressions are evaluated by recursion.
-const WORKER_STACK: usize = 16 << 20;
+pub const WORKER_STACK: usize = 16 << 20;
 /// Batches that a partition may compute before they are read.
 const READ_AHEAD: usize = 4;
 
