@@ -370,7 +370,7 @@ fn a_write_carries_none_of_the_credentials_in_its_text() {
     let directory = format!("INSERT OVERWRITE DIRECTORY '{}' {serde}", sandbox.path("out").display());
     for statement in [
         format!("CREATE TABLE c TBLPROPERTIES {secrets} AS SELECT 'shown' AS s FROM t"),
-        format!("CREATE TABLE c {serde} /* hidden3 */ AS SELECT 'shown' AS s FROM t"),
+        format!("CREATE TABLE d {serde} /* hidden3 */ AS SELECT 'shown' AS s FROM t"),
         format!("FROM t {directory} SELECT 'shown'"),
     ] {
         let recorder = Arc::<Recorder>::default();
