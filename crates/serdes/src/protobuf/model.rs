@@ -253,11 +253,7 @@ impl Builder {
             .chain(extensions)
             .map(|(proto, kind, file, default)| self.field(&proto, kind, file.syntax(), default))
             .collect();
-        let mut uses = HashMap::<String, usize>::new();
-        fields.iter().for_each(|field| *uses.entry(field.column.clone()).or_default() += 1);
-        for field in fields.iter_mut().filter(|field| uses[&field.column] > 1) {
-            field.column = format!("{}_{}", field.column, field.number);
-        }
+        tell_columns_apart(&mut fields);
         let mut by_number: Vec<_> = fields.iter().enumerate().map(|(index, field)| (field.number, index)).collect();
         by_number.sort_unstable();
         Message { name: message.full_name().to_owned(), fields, by_number, role: role(message) }
@@ -315,6 +311,21 @@ impl Builder {
     }
 }
 
+/// Adds its number to each column whose name is shared, and again while that gives the name that another field keeps.
+fn tell_columns_apart(fields: &mut [Field]) {
+    let mut uses = HashMap::<String, usize>::new();
+    for field in fields.iter() {
+        *uses.entry(field.column.clone()).or_default() += 1;
+    }
+    for field in fields.iter_mut().filter(|field| uses[&field.column] > 1) {
+        let suffix = format!("_{}", field.number);
+        field.column.push_str(&suffix);
+        while uses.get(&field.column) == Some(&1) {
+            field.column.push_str(&suffix);
+        }
+    }
+}
+
 fn enumeration(descriptor: &EnumDescriptor) -> Enum {
     let declared = &descriptor.enum_descriptor_proto().value;
     let mut values: Vec<_> = declared.iter().map(|value| (value.number(), value.name().to_owned())).collect();
@@ -359,4 +370,18 @@ fn constant(value: reflect::Value, kind: &Kind) -> Option<Constant> {
     };
     let zigzag = matches!(kind, Kind::Number(Number::SInt32 | Number::SInt64));
     Some(Constant::Bits(if zigzag { (signed << 1) ^ (signed >> 63) } else { signed } as u64))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::protobuf::schema::model_of;
+
+    #[test]
+    fn no_two_fields_share_a_column() {
+        let source = "syntax = 'proto2';
+            message M { optional int32 id = 1; optional int32 ID = 2; optional int32 id_2 = 3; }";
+        let model = model_of(source).unwrap();
+        let columns: Vec<_> = model.messages[0].fields.iter().map(|field| field.column.as_str()).collect();
+        assert_eq!(columns, ["id_1", "id_2_2", "id_2"]);
+    }
 }

@@ -269,3 +269,10 @@ fn bare_code(source: &str) -> String {
     }
     code
 }
+
+/// The message `M` of a schema that imports only Google's files.
+#[cfg(test)]
+pub(super) fn model_of(source: &'static str) -> Result<Model, String> {
+    let read: ReadFile = Arc::new(move |_| Ok(Some(source.as_bytes().to_vec())));
+    Schema::load("/m.proto", &[], read)?.message(Some("M"))
+}
