@@ -1,5 +1,6 @@
 //! Messages as JSON: protobuf's own mapping, with the fields' names as declared.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use base64::Engine;
@@ -10,6 +11,8 @@ use osmia_records::wire::{self, MAX_DEPTH, Value};
 
 use super::model::{Constant, Field, Kind, Message, Model, Number, Role, unzigzag};
 use super::verify::{Fault, Tally, check_message};
+
+pub(super) const NANOS_PER_SECOND: u32 = 1_000_000_000;
 
 /// Appends a record. Fields that the schema lacks are shown by number.
 pub fn write_json(model: &Model, record: &[u8], out: &mut Vec<u8>) -> Result<(), String> {
@@ -46,13 +49,13 @@ struct Writer<'a> {
 
 /// What remains of each field once oneofs have cleared each other, by its index; and the unknown fields, by number.
 struct Occurrences<'a> {
-    known: std::collections::BTreeMap<usize, Vec<Value<'a>>>,
+    known: BTreeMap<usize, Vec<Value<'a>>>,
     unknown: IndexMap<u32, Vec<Value<'a>>>,
 }
 
 impl<'a> Occurrences<'a> {
     fn of(model: &Model, message: &Message, parts: &[&'a [u8]]) -> Self {
-        let mut all = Self { known: Default::default(), unknown: IndexMap::new() };
+        let mut all = Self { known: BTreeMap::new(), unknown: IndexMap::new() };
         for (number, value) in parts.iter().flat_map(|part| wire::fields(part, 0)).flatten() {
             let index = message.index_of(number).filter(|index| {
                 message.fields[*index].accepts(value.wire_type()) && !model.disowns(&message.fields[*index], value)
@@ -101,10 +104,14 @@ impl Writer<'_> {
     fn message(&mut self, message: &Message, parts: &[&[u8]]) {
         let all = Occurrences::of(self.model, message, parts);
         let [seconds, nanos] = [0, 1].map(|index| all.get(index).last().map_or(0, bits) as i64);
-        let time = DateTime::from_timestamp(seconds, nanos as u32);
-        match (message.role, message.fields.as_slice(), time) {
-            (Role::Timestamp, _, Some(time)) => string(&time.to_rfc3339_opts(SecondsFormat::AutoSi, true), self.out),
-            (Role::Duration, ..) => string(&duration(seconds, nanos as i32), self.out),
+        // One whose fields break its type's rules has no text, and is shown as a plain message.
+        let text = match message.role {
+            Role::Timestamp => instant(seconds, nanos as i32),
+            Role::Duration => duration(seconds, nanos as i32),
+            _ => None,
+        };
+        match (message.role, message.fields.as_slice(), text) {
+            (_, _, Some(text)) => string(&text, self.out),
             (Role::Wrapper | Role::Json, [only], _) => self.field(only, all.get(0)),
             (Role::Json, ..) => match all.known.iter().next() {
                 Some((index, values)) => self.field(&message.fields[*index], values),
@@ -199,10 +206,20 @@ fn number(kind: Number, bits: u64, out: &mut Vec<u8>) {
     };
 }
 
-fn duration(seconds: i64, nanos: i32) -> String {
+fn instant(seconds: i64, nanos: i32) -> Option<String> {
+    // chrono would take more for a leap second.
+    let nanos = u32::try_from(nanos).ok().filter(|nanos| *nanos < NANOS_PER_SECOND)?;
+    Some(DateTime::from_timestamp(seconds, nanos)?.to_rfc3339_opts(SecondsFormat::AutoSi, true))
+}
+
+fn duration(seconds: i64, nanos: i32) -> Option<String> {
+    let signs_differ = seconds.signum() * i64::from(nanos.signum()) < 0;
+    if signs_differ || nanos.unsigned_abs() >= NANOS_PER_SECOND {
+        return None;
+    }
     let sign = if seconds < 0 || nanos < 0 { "-" } else { "" };
     let fraction = format!(".{:09}", nanos.unsigned_abs());
-    format!("{sign}{}{}s", seconds.unsigned_abs(), fraction.trim_end_matches("000").trim_end_matches('.'))
+    Some(format!("{sign}{}{}s", seconds.unsigned_abs(), fraction.trim_end_matches("000").trim_end_matches('.')))
 }
 
 fn string(text: &str, out: &mut Vec<u8>) {
@@ -261,4 +278,39 @@ fn guess_value(value: &Value, depth: usize, out: &mut Vec<u8>) {
         _ if is_message() => return guess_message(body, depth + 1, out),
         _ => write!(out, "{{\"hex\":\"{}\"}}", body.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protobuf::schema::model_of;
+
+    #[test]
+    fn only_a_valid_time_is_shown_as_text() {
+        let source = "syntax = 'proto3';
+            import 'google/protobuf/duration.proto'; import 'google/protobuf/timestamp.proto';
+            message M { google.protobuf.Duration d = 1; google.protobuf.Timestamp t = 2; }";
+        let model = model_of(source).unwrap();
+        let cases: [(u8, i64, i64, &str); 8] = [
+            (1, -1, -500_000_000, r#"{"d":"-1.500s"}"#),
+            (1, 0, -1, r#"{"d":"-0.000000001s"}"#),
+            (1, 1, -500_000_000, r#"{"d":{"seconds":"1","nanos":-500000000}}"#),
+            (1, -1, 5, r#"{"d":{"seconds":"-1","nanos":5}}"#),
+            (1, 0, 1_500_000_000, r#"{"d":{"nanos":1500000000}}"#),
+            (2, 59, 500_000_000, r#"{"t":"1970-01-01T00:00:59.500Z"}"#),
+            (2, 59, 1_500_000_000, r#"{"t":{"seconds":"59","nanos":1500000000}}"#),
+            (2, 5, -1, r#"{"t":{"seconds":"5","nanos":-1}}"#),
+        ];
+        for (field, seconds, nanos, json) in cases {
+            let mut time = Vec::new();
+            for (tag, value) in [(0x08, seconds), (0x10, nanos)] {
+                time.push(tag);
+                prost::encoding::encode_varint(value as u64, &mut time);
+            }
+            let record = [vec![field << 3 | 2, time.len() as u8], time].concat();
+            let mut out = Vec::new();
+            write_json(&model, &record, &mut out).unwrap();
+            assert_eq!(String::from_utf8(out).unwrap(), json);
+        }
+    }
 }

@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 
 use super::leaves::{complaint, of_text};
 use super::put;
+use crate::protobuf::json::NANOS_PER_SECOND;
 use crate::protobuf::model::{Field, Kind, Message, Model, Role};
 
 type Written = Result<(), String>;
@@ -177,10 +178,11 @@ fn entries(json: &str) -> Option<Vec<(String, &str)>> {
     Some(entries)
 }
 
-/// Seconds and nanoseconds.
+/// Seconds and nanoseconds. A Timestamp can't hold a leap second.
 fn instant(text: &str) -> Option<[i64; 2]> {
     let time: DateTime<Utc> = text.parse().ok()?;
-    Some([time.timestamp(), time.timestamp_subsec_nanos().into()])
+    let nanos = time.timestamp_subsec_nanos();
+    (nanos < NANOS_PER_SECOND).then_some([time.timestamp(), i64::from(nanos)])
 }
 
 /// Seconds and nanoseconds from text such as `-1.5s`. Both have the sign.
@@ -192,4 +194,15 @@ fn duration(text: &str) -> Option<[i64; 2]> {
     }
     let nanos = fraction.parse::<i64>().ok()? * 10_i64.pow(9 - fraction.len() as u32);
     Some([whole.parse().ok()?, if whole.starts_with('-') { -nanos } else { nanos }])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::instant;
+
+    #[test]
+    fn a_leap_second_is_refused() {
+        assert_eq!(instant("1970-01-01T00:00:59.5Z"), Some([59, 500_000_000]));
+        assert_eq!(instant("1970-01-01T00:00:60.5Z"), None);
+    }
 }
