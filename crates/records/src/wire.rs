@@ -55,6 +55,15 @@ pub fn varint(bytes: &mut &[u8]) -> Result<u64, WireError> {
     Err(if bytes.len() < 10 { WireError::Overrun } else { WireError::LongVarint })
 }
 
+#[inline]
+pub fn write_varint(mut value: u64, out: &mut Vec<u8>) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    out.push(value as u8);
+}
+
 fn fixed<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], WireError> {
     let (value, rest) = bytes.split_first_chunk().ok_or(WireError::Overrun)?;
     *bytes = rest;

@@ -9,7 +9,7 @@ use memchr::memchr2;
 
 use crate::codec::Compressor;
 use crate::framing::{BIRD_MARKER, UTF8_MARK, UTF16_MARKS};
-use crate::{Codec, Framing, masked_crc32c};
+use crate::{Codec, Framing, masked_crc32c, wire};
 use sequence_file::SequenceFile;
 use zeros::Zeros;
 
@@ -169,12 +169,8 @@ fn le32(size: usize, out: &mut Vec<u8>) {
     out.extend((size as u32).to_le_bytes());
 }
 
-fn varint(mut size: usize, out: &mut Vec<u8>) {
-    while size >= 0x80 {
-        out.push(size as u8 | 0x80);
-        size >>= 7;
-    }
-    out.push(size as u8);
+fn varint(size: usize, out: &mut Vec<u8>) {
+    wire::write_varint(size as u64, out);
 }
 
 fn grpc(size: usize, out: &mut Vec<u8>) {

@@ -305,7 +305,7 @@ mod tests {
             let mut time = Vec::new();
             for (tag, value) in [(0x08, seconds), (0x10, nanos)] {
                 time.push(tag);
-                prost::encoding::encode_varint(value as u64, &mut time);
+                wire::write_varint(value as u64, &mut time);
             }
             let record = [vec![field << 3 | 2, time.len() as u8], time].concat();
             let mut out = Vec::new();

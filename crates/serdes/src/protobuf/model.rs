@@ -224,6 +224,11 @@ impl Enum {
 }
 
 #[inline]
+pub(super) fn zigzag(value: i64) -> u64 {
+    ((value << 1) ^ (value >> 63)) as u64
+}
+
+#[inline]
 pub(super) fn unzigzag(bits: u64) -> i64 {
     (bits >> 1) as i64 ^ -((bits & 1) as i64)
 }
@@ -356,7 +361,7 @@ fn role(message: &MessageDescriptor) -> Role {
 }
 
 fn constant(value: reflect::Value, kind: &Kind) -> Option<Constant> {
-    let signed = match value {
+    let signed: i64 = match value {
         reflect::Value::String(text) => return Some(Constant::Bytes(text.into_bytes())),
         reflect::Value::Bytes(bytes) => return Some(Constant::Bytes(bytes.to_vec())),
         reflect::Value::Bool(value) => value.into(),
@@ -368,8 +373,8 @@ fn constant(value: reflect::Value, kind: &Kind) -> Option<Constant> {
         reflect::Value::F64(value) => value.to_bits() as i64,
         _ => return None,
     };
-    let zigzag = matches!(kind, Kind::Number(Number::SInt32 | Number::SInt64));
-    Some(Constant::Bits(if zigzag { (signed << 1) ^ (signed >> 63) } else { signed } as u64))
+    let is_zigzag = matches!(kind, Kind::Number(Number::SInt32 | Number::SInt64));
+    Some(Constant::Bits(if is_zigzag { zigzag(signed) } else { signed as u64 }))
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use arrow::datatypes::{Decimal128Type, Float32Type, Float64Type, Int32Type, Int6
 use osmia_types::cast::cast;
 use osmia_types::{Clock, HiveType};
 
-use crate::protobuf::model::{Enum, Kind, Number};
+use crate::protobuf::model::{Enum, Kind, Number, zigzag};
 
 /// Rows whose values don't fit, in order.
 pub(super) type Misfits = Vec<usize>;
@@ -118,7 +118,6 @@ fn reals(array: &ArrayRef, ty: &HiveType, real: &HiveType, clock: &Clock) -> Res
 
 #[inline]
 fn of_integer(kind: &Kind, value: i128) -> Option<u64> {
-    let zigzag = |value: i64| ((value << 1) ^ (value >> 63)) as u64;
     let int32 = || i32::try_from(value).ok();
     match kind {
         Kind::Enum(values) => int32().filter(|number| holds(values, *number)).map(|number| number as u64),

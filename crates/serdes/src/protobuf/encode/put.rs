@@ -1,19 +1,12 @@
 //! The wire format's pieces, appended to a record.
 
+use osmia_records::wire::write_varint;
+
 use crate::protobuf::model::{Field, Kind};
 
 #[inline]
-fn varint(mut value: u64, out: &mut Vec<u8>) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
-}
-
-#[inline]
 fn tag(field: &Field, wire_type: u8, out: &mut Vec<u8>) {
-    varint(u64::from(field.number) << 3 | u64::from(wire_type), out);
+    write_varint(u64::from(field.number) << 3 | u64::from(wire_type), out);
 }
 
 /// A number or an enum. In a packed run it has no tag.
@@ -24,7 +17,7 @@ pub(super) fn bits(field: &Field, bits: u64, out: &mut Vec<u8>) {
         tag(field, wire_type, out);
     }
     match wire_type {
-        0 => varint(bits, out),
+        0 => write_varint(bits, out),
         1 => out.extend_from_slice(&bits.to_le_bytes()),
         _ => out.extend_from_slice(&(bits as u32).to_le_bytes()),
     }
@@ -33,7 +26,7 @@ pub(super) fn bits(field: &Field, bits: u64, out: &mut Vec<u8>) {
 #[inline]
 pub(super) fn bytes(field: &Field, bytes: &[u8], out: &mut Vec<u8>) {
     tag(field, 2, out);
-    varint(bytes.len() as u64, out);
+    write_varint(bytes.len() as u64, out);
     out.extend_from_slice(bytes);
 }
 
@@ -60,7 +53,7 @@ pub(super) fn nested(
         out[start - 1] = length as u8;
     } else {
         out[start - 1] = length as u8 | 0x80;
-        varint(length as u64 >> 7, out);
+        write_varint(length as u64 >> 7, out);
         let added = out.len() - start - length;
         out[start..].rotate_right(added);
     }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, StringViewArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use osmia_types::Clock;
+use osmia_types::cast::exact::show;
 
 use super::layout::{Member, Parts, Shape};
 use super::leaves::{self, Misfits};
 use super::{from_json, put};
 use crate::protobuf::model::{Constant, Kind, Model};
-use osmia_types::cast::exact::show;
 
 /// A member with its values.
 pub(super) struct Bound<'a> {
