@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import jars
+from servers import process
 
 SETTINGS = {
     # Answers depend on these.
@@ -67,18 +68,13 @@ def run(setup: Path, data: Path, scripts: Sequence[Sequence[str]], zone: str = "
 
 
 def _java(work: Path, zone: str, arguments: Sequence[str | Path]) -> None:
-    properties = "".join(
-        f"<property><name>{name}</name><value>{value.format(work=work)}</value></property>"
-        for name, value in SETTINGS.items()
-    )
-    (work / "conf").mkdir()
-    (work / "conf/hive-site.xml").write_text(f"<configuration>{properties}</configuration>", encoding="utf-8")
+    process.write_site(work / "conf/hive-site.xml", {name: value.format(work=work) for name, value in SETTINGS.items()})
     classpath = f"{work / 'conf'}{os.pathsep}{jars.classpath()}"
     options = [*jars.JVM_OPTIONS, jars.QUICK_START, f"-Duser.timezone={zone}", f"-Djava.io.tmpdir={work}"]
     result = subprocess.run(
         ["java", *options, "-cp", classpath, *arguments],
         cwd=work,
-        env=os.environ | {"LC_ALL": "C.UTF-8", "TZ": zone},
+        env=process.environment({"TZ": zone}),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

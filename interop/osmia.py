@@ -6,6 +6,8 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
+from servers import process
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -28,7 +30,8 @@ def run(work: Path, statements: Iterable[str], zone: str = "UTC") -> bytes:
     result = subprocess.run(
         [binary(), "--silent", "--catalog", work / "catalog", "--hivevar", f"data={work / 'data'}"],
         input=script.encode(),
-        env=os.environ | {"TZ": zone},
+        # The user's own ~/.osmiarc or fs.defaultFS could change the rows, or send them to a real cluster.
+        env=process.environment({"HOME": str(work), "TZ": zone}),
         capture_output=True,
         check=False,
     )
