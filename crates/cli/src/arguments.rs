@@ -94,6 +94,9 @@ pub enum Command {
         schema: Schema,
         #[command(flatten)]
         threads: Threads,
+        /// A setting for S3 or HDFS, or osmia.record.max.size
+        #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+        hiveconf: Vec<(String, String)>,
     },
     /// Print protobuf records as JSON lines, by field number if there is no schema
     Cat {
@@ -110,6 +113,9 @@ pub enum Command {
         /// As the table property [default: auto]
         #[arg(long, value_name = "NAME")]
         codec: Option<String>,
+        /// A setting for S3 or HDFS, or osmia.record.max.size
+        #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+        hiveconf: Vec<(String, String)>,
     },
     /// Run a cluster's scheduler
     Scheduler(Scheduler),

@@ -66,13 +66,13 @@ pub fn run(arguments: Vec<OsString>) -> u8 {
 fn dispatch(arguments: Arguments, out: &mut dyn Write) -> Result<(), Failure> {
     match arguments.command {
         None => run_script(&arguments.script, out),
-        Some(Command::Inspect { path, schema, threads }) => {
+        Some(Command::Inspect { path, schema, threads, hiveconf }) => {
             let monitor = Monitor::default();
-            let inspect = || monitor.follow(|| tools::inspect(&path, &schema.into(), threads.count()));
+            let inspect = || monitor.follow(|| tools::inspect(&path, &schema.into(), &hiveconf, threads.count()));
             Ok(out.write_all(progress::with_bar(&monitor, inspect)?.as_bytes())?)
         }
-        Some(Command::Cat { path, schema, at, framing, codec }) => {
-            let options = tools::CatOptions { schema: schema.into(), framing, codec, at };
+        Some(Command::Cat { path, schema, at, framing, codec, hiveconf }) => {
+            let options = tools::CatOptions { schema: schema.into(), framing, codec, at, hiveconf };
             Ok(tools::cat(path.as_deref().filter(|path| *path != "-"), &options, out, &mut |warning| {
                 say("warning", warning)
             })?)

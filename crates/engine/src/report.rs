@@ -143,6 +143,6 @@ pub(crate) fn describe(damage: &Damage) -> String {
     format!("{}{lost}", damage.reason)
 }
 
-pub(crate) fn plural(count: u64, noun: &str) -> String {
+pub fn plural(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -5,7 +5,7 @@
 //! warnings and any error, with `/…/` for the folder. A block that can't run here opens with `sh not-run` or
 //! `sql not-run`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::support::{Ran, Sandbox, repository};
@@ -26,6 +26,12 @@ struct Example {
     is_sql: bool,
     code: String,
     output: Option<String>,
+}
+
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let docs = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    pages.chain([repository().join("README.md")])
 }
 
 fn examples(page: &str) -> Vec<Example> {
@@ -97,10 +103,8 @@ fn check(sandbox: &Sandbox, example: &Example) -> Result<(), String> {
 
 #[test]
 fn the_examples_give_what_the_pages_show() {
-    let docs = std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     let (mut count, mut compared, mut failures) = (0, 0, Vec::new());
-    for page in pages.chain([repository().join("README.md")]) {
+    for page in pages() {
         let examples = examples(&std::fs::read_to_string(&page).unwrap());
         let sandbox = Sandbox::new();
         copy(&repository().join("examples/orders"), &sandbox.path("examples/orders"));
@@ -127,4 +131,30 @@ fn a_wrong_example_is_caught() {
     let sandbox = Sandbox::new();
     let verdicts: Vec<_> = examples(page).iter().map(|example| check(&sandbox, example).is_ok()).collect();
     assert_eq!(verdicts, [true, false, false, false, true, false]);
+}
+
+#[test]
+fn links_lead_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| -> String {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.chars().filter(|c| c.is_alphanumeric() || "-_".contains(*c)).collect()
+    };
+    let mut count = 0;
+    for page in pages() {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == wanted);
+            let is_sound = if wanted.is_empty() {
+                target.exists()
+            } else {
+                std::fs::read_to_string(target).is_ok_and(has_heading)
+            };
+            assert!(is_sound, "{}: {link}", page.display());
+            count += 1;
+        }
+    }
+    assert!(count > 50, "{count}");
 }
