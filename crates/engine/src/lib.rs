@@ -3,12 +3,12 @@
 //! A [`Session`] hands each statement to `statements`. `planner` plans a query over the tables that `scan` provides,
 //! whose files come from `store` and are read by a [`StorageHandler`]'s [`InputFormat`].
 
-mod checkpoint;
 mod error;
 mod formats;
 mod handler;
 mod memory;
 mod monitor;
+mod operators;
 mod output;
 mod planner;
 #[doc(hidden)]

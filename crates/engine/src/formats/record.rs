@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BinaryViewArray, Int64Array, StringViewArray};
+use arrow::array::{ArrayRef, BinaryViewArray, BooleanArray, Int64Array, StringViewArray};
+use arrow::compute::filter;
 use osmia_records::{Block, Codec, Damage, Event, Extent, Framing, Options};
-use osmia_serdes::{Decoder, SerDe};
+use osmia_serdes::{Decoder, RecordError, SerDe, StagedDecoder};
 use osmia_types::{Column, HiveType};
 
 use super::containers;
@@ -12,6 +13,7 @@ use super::diagnosis::diagnose;
 use super::record_file::{Judge, RecordFile};
 use super::record_output::output_codec;
 use crate::report::describe;
+use crate::scan::RowFilter;
 use crate::{Error, ErrorKind, FileRows, InputFile, InputFormat, Result, RowColumn, Rows, Scan, ScanRequest, Table};
 
 const HOW_TO_GO_ON: &str = "To read the rest, SET osmia.on.error=skip; rejects('table') lists all the damage, and \
@@ -68,6 +70,7 @@ impl InputFormat for RecordFormat {
             options: Options { max_records: request.batch_size, ..self.options.clone() },
             decoder: self.serde.decoder(&request.columns)?,
             judge: self.skip.then(|| self.judge()).transpose()?,
+            filter: None,
             request,
         }))
     }
@@ -90,11 +93,13 @@ impl InputFormat for RecordFormat {
     }
 }
 
+#[derive(Clone)]
 struct RecordScan {
     options: Options,
     decoder: Arc<dyn Decoder>,
     /// Present under `on.error=skip`.
     judge: Option<Judge>,
+    filter: Option<(RowFilter, Arc<dyn StagedDecoder>)>,
     request: ScanRequest,
 }
 
@@ -131,35 +136,52 @@ impl Scan for RecordScan {
             Err(error) => Some(Err(error)),
         })))
     }
+
+    fn filtered(&self, filter: RowFilter) -> Option<Arc<dyn Scan>> {
+        let columns = self.request.columns.len();
+        let gains = filter.reads.len() < columns && filter.reads.iter().all(|index| *index < columns);
+        let staged = self.decoder.clone().in_stages().filter(|_| gains)?;
+        Some(Arc::new(Self { filter: Some((filter, staged)), ..self.clone() }))
+    }
 }
 
 impl RecordScan {
     fn build(&self, file: &InputFile, block: &Block) -> Result<Vec<ArrayRef>> {
-        let mut arrays =
-            self.decoder.decode(block, self.request.warnings()).map_err(|error| match error.is_damage {
-                true => self.fail(file, error.position, &error.reason),
-                false => Error::new(ErrorKind::Value, error.reason).in_file(file.name(), Some(error.position)),
-            })?;
+        let (mut arrays, passes) = self.decode(file, block)?;
         if !self.options.allow_zeros && !self.options.framing.survives_bad_records() && has_long_gap(block) {
             let advice = "which may be zeros that a crash left; if they are records, set 'framing.allow.zeros'='true'";
             self.request
                 .report
                 .warn(format!("{} has a run of {LONG_GAP} or more empty records, {advice}", file.name()));
         }
-        arrays.extend(self.request.row_columns.iter().map(|column| -> ArrayRef {
-            match column {
-                RowColumn::Offset => {
-                    Arc::new(Int64Array::from_iter_values(block.records().map(|record| record.position as i64)))
-                }
-                RowColumn::RowInBlock => {
-                    Arc::new(Int64Array::from_iter_values(block.records().map(|record| record.row as i64)))
-                }
-                RowColumn::RawRecord => {
-                    Arc::new(BinaryViewArray::from_iter_values(block.records().map(|record| record.bytes)))
-                }
-            }
-        }));
+        for column in &self.request.row_columns {
+            let array = row_column(*column, block);
+            arrays.push(passes.as_ref().map_or(Ok(array.clone()), |passes| filter(&array, passes))?);
+        }
         Ok(arrays)
+    }
+
+    /// The table's columns; and under a filter, which records they hold.
+    fn decode(&self, file: &InputFile, block: &Block) -> Result<(Vec<ArrayRef>, Option<BooleanArray>)> {
+        let failed = |error: RecordError| match error.is_damage {
+            true => self.fail(file, error.position, &error.reason),
+            false => Error::new(ErrorKind::Value, error.reason).in_file(file.name(), Some(error.position)),
+        };
+        let Some((row_filter, decoder)) = &self.filter else {
+            return Ok((self.decoder.decode(block, self.request.warnings()).map_err(failed)?, None));
+        };
+        let mut located = decoder.locate(block, self.request.warnings()).map_err(failed)?;
+        let read = row_filter.reads.iter().map(|index| located.column(*index).map_err(failed));
+        let read = read.collect::<Result<Vec<_>>>()?;
+        let passes = BooleanArray::new(row_filter.passes(read.clone())?, None);
+        if passes.has_false() {
+            located.retain(passes.values());
+        }
+        let column = |index: usize| match row_filter.reads.iter().position(|read| *read == index) {
+            Some(built) => Ok(filter(&read[built], &passes)?),
+            None => located.column(index).map_err(failed),
+        };
+        Ok(((0..self.request.columns.len()).map(column).collect::<Result<_>>()?, Some(passes)))
     }
 
     fn fail(&self, file: &InputFile, position: u64, reason: &str) -> Error {
@@ -168,6 +190,15 @@ impl RecordScan {
         }
         let advice = diagnose(file, &self.options).map_or(format!("\n{HOW_TO_GO_ON}"), |likely| format!("; {likely}"));
         Error::new(ErrorKind::Damage, format!("{reason}{advice}")).in_file(file.name(), Some(position))
+    }
+}
+
+fn row_column(column: RowColumn, block: &Block) -> ArrayRef {
+    let records = block.records();
+    match column {
+        RowColumn::Offset => Arc::new(Int64Array::from_iter_values(records.map(|record| record.position as i64))),
+        RowColumn::RowInBlock => Arc::new(Int64Array::from_iter_values(records.map(|record| record.row as i64))),
+        RowColumn::RawRecord => Arc::new(BinaryViewArray::from_iter_values(records.map(|record| record.bytes))),
     }
 }
 

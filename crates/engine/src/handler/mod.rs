@@ -19,6 +19,7 @@ pub use table::Table;
 pub(crate) use table::choose;
 
 use crate::report::Report;
+use crate::scan::RowFilter;
 use crate::{InputFile, Result};
 
 /// What STORED BY, STORED AS or INPUTFORMAT names.
@@ -134,6 +135,12 @@ pub type FileRows = Box<dyn Iterator<Item = Result<Rows>> + Send>;
 /// Reads files for one request, on several threads at once.
 pub trait Scan: Send + Sync {
     fn read(self: Arc<Self>, file: InputFile) -> Result<FileRows>;
+
+    /// A scan whose arrays hold only the rows that pass, if that saves it work.
+    #[doc(hidden)]
+    fn filtered(&self, _filter: RowFilter) -> Option<Arc<dyn Scan>> {
+        None
+    }
 }
 
 /// Consecutive rows of one file.

@@ -20,7 +20,7 @@ use super::recipe::{Equipment, Recipe, Ticket};
 use super::stages::{Stage, are_repeatable};
 use super::wire::{Ending, arrays_of, decode, different_builds, encode, error_bytes, unpack};
 use super::{Batches, bug, partitions_of};
-use crate::checkpoint::with_checkpoints;
+use crate::operators::with_own_operators;
 use crate::report::{Remarks, Report};
 use crate::session::PLANNING_STACK;
 use crate::write::sink::{Destination, Sink};
@@ -143,7 +143,7 @@ impl Prepared {
         let splits = Mutex::new(splits.into_iter().collect::<HashMap<_, _>>());
         let (planned, inputs, watch) = (self.planned.clone(), task.inputs, task.monitor.begin());
         // A join keeps its left side in the plan, where the next task must not find it.
-        let plan = watch.on_this_thread(|| with_checkpoints(reset_plan_states(stage.plan.clone())?))?;
+        let plan = watch.on_this_thread(|| with_own_operators(reset_plan_states(stage.plan.clone())?))?;
         let supply = move |source: Source, partition: usize, schema: SchemaRef| -> FusionResult<Batches> {
             let scan = match source {
                 Source::Scan(scan) => scan,

@@ -10,6 +10,7 @@ pub(crate) mod portable;
 mod provider;
 mod prune;
 mod reader;
+mod row_filter;
 mod source;
 mod splits;
 
@@ -22,7 +23,8 @@ pub(crate) use columns::is_virtual_name;
 use columns::{Offer, Source};
 pub(crate) use provider::{InFileOrder, Provider};
 pub(crate) use prune::is_self_contained;
-pub(crate) use source::describe_scan;
+pub(crate) use row_filter::RowFilter;
+pub(crate) use source::{describe_scan, with_filter};
 
 use crate::report::Report;
 use crate::statements::Execution;

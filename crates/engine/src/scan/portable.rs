@@ -161,6 +161,7 @@ impl ScanRecipe {
             members.map(|(file, (meta, range))| (Arc::new(meta), Member { file, range })).unzip();
         let reader = SplitReader {
             scan: table.format_of(group.storage.as_ref())?.scan(request)?,
+            is_filtered: false,
             stores: table.table.settings.stores(),
             files,
             sources,

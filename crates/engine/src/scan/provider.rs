@@ -283,6 +283,7 @@ impl Provider {
         let reader = SplitReader {
             batch_size: request.batch_size,
             scan: format.scan(request)?,
+            is_filtered: false,
             stores: table.settings.stores(),
             files: files.into_iter().map(|(file, _)| Arc::new(file)).collect(),
             sources,

@@ -24,9 +24,12 @@ const BYTES_AHEAD: u64 = 16 << 20;
 /// This many rows, or rows that take this much memory, are not held back for more.
 const ENOUGH_ROWS: usize = 1024;
 const ENOUGH_BYTES: usize = 256 << 10;
+/// However few rows pass a filter, a batch goes up after this many, which lets the query stop the scan.
+const MOST_SCANNED: usize = 8192;
 /// Waking another thread takes as long as building one piece.
 const PIECES_A_JOB: usize = 8;
 
+#[derive(Clone)]
 pub(super) enum ColumnSource {
     /// By its index among the format's arrays.
     Format(usize),
@@ -34,8 +37,11 @@ pub(super) enum ColumnSource {
     PerFile(ArrayRef),
 }
 
+#[derive(Clone)]
 pub(super) struct SplitReader {
     pub scan: Arc<dyn Scan>,
+    /// The scan leaves rows out of its arrays.
+    pub is_filtered: bool,
     pub stores: Stores,
     pub files: Vec<Arc<FileMeta>>,
     pub sources: Vec<ColumnSource>,
@@ -49,6 +55,8 @@ pub(super) struct SplitReader {
 /// Decoded rows of one file.
 struct Piece {
     file: usize,
+    /// Before any filter.
+    scanned: usize,
     count: usize,
     arrays: Vec<ArrayRef>,
 }
@@ -67,8 +75,12 @@ impl SplitReader {
             let rows: FileRows = rows.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
             stream::iter(rows.map(move |rows| (member.file, rows)))
         });
-        let piece = |(file, rows): (usize, Result<Rows>)| {
-            rows.and_then(|Rows { count, build }| Ok(Piece { file, count, arrays: build()? }))
+        let is_filtered = self.is_filtered;
+        let piece = move |(file, rows): (usize, Result<Rows>)| {
+            let Rows { count: scanned, build } = rows?;
+            let arrays = build()?;
+            let count = arrays.first().filter(|_| is_filtered).map_or(scanned, |array| array.len());
+            Ok(Piece { file, scanned, count, arrays })
         };
         if threads == 1 {
             return self.join(rows.map(piece).boxed());
@@ -134,11 +146,11 @@ impl SplitReader {
         let groups = stream::unfold(pieces.fuse(), {
             let enough_rows = self.batch_size.min(ENOUGH_ROWS);
             move |mut pieces| async move {
-                let (mut group, mut rows, mut bytes) = (Vec::new(), 0, 0);
-                while rows < enough_rows && bytes < ENOUGH_BYTES {
+                let (mut group, mut rows, mut scanned, mut bytes) = (Vec::new(), 0, 0, 0);
+                while rows < enough_rows && scanned < MOST_SCANNED && bytes < ENOUGH_BYTES {
                     match pieces.next().await {
                         Some(Ok(piece)) => {
-                            rows += piece.count;
+                            (rows, scanned) = (rows + piece.count, scanned + piece.scanned);
                             bytes += piece.arrays.iter().map(|array| array.get_buffer_memory_size()).sum::<usize>();
                             group.push(piece);
                         }

@@ -21,6 +21,7 @@ use object_store::ObjectStore;
 
 use super::portable::Asked;
 use super::reader::SplitReader;
+use super::row_filter::RowFilter;
 use super::splits::Member;
 
 /// What EXPLAIN says of a scan.
@@ -94,7 +95,22 @@ pub(super) fn execution_plan(
 /// A line of EXPLAIN, if `plan` is one of our scans.
 pub(crate) fn describe_scan(plan: &dyn ExecutionPlan) -> Option<String> {
     let (_, source) = plan.downcast_ref::<DataSourceExec>()?.downcast_to_file_source::<SplitSource>()?;
-    Some(format!("Scan: {}", source.summary))
+    Some(format!("Scan: {}{}", source.summary, if source.reader.is_filtered { ", filters first" } else { "" }))
+}
+
+/// `plan` without the rows that fail `predicate`, if it is a scan whose format gains from knowing that.
+pub(crate) fn with_filter(
+    plan: &dyn ExecutionPlan,
+    predicate: &Arc<dyn PhysicalExpr>,
+) -> Option<Arc<dyn ExecutionPlan>> {
+    let plan = plan.downcast_ref::<DataSourceExec>()?;
+    let (config, source) =
+        plan.downcast_to_file_source::<SplitSource>().filter(|(config, _)| config.limit.is_none())?;
+    let scan = source.reader.scan.filtered(RowFilter::new(predicate, &source.reader)?)?;
+    let reader = Arc::new(SplitReader { scan, is_filtered: true, ..SplitReader::clone(&source.reader) });
+    let mut config = config.clone();
+    config.file_source = Arc::new(SplitSource { reader, ..source.clone() });
+    Some(Arc::new(plan.clone().with_data_source(Arc::new(config))))
 }
 
 impl FileSource for SplitSource {

@@ -14,7 +14,7 @@ use osmia_hiveql::ast::Query;
 
 use super::Execution;
 use super::nullable_sides::ForgetConstants;
-use crate::checkpoint::with_checkpoints;
+use crate::operators::with_own_operators;
 use crate::output::Running;
 use crate::planner::{self, PlannedQuery};
 use crate::remote::Dispatch;
@@ -110,7 +110,7 @@ impl Execution<'_> {
         let state = SessionStateBuilder::new().with_config(config).with_runtime_env(self.session.memory.runtime()?);
         let state = state.with_physical_optimizer_rules(rules).build();
         let physical = self.session.workers.runtime()?.block_on(state.create_physical_plan(plan))?;
-        Ok((with_checkpoints(physical)?, state.task_ctx()))
+        Ok((with_own_operators(physical)?, state.task_ctx()))
     }
 }
 

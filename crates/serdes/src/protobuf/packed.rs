@@ -12,7 +12,12 @@ const STRETCH: usize = 16;
 
 /// Adds a row for each value, and returns how many they are.
 #[inline(always)]
-pub(super) fn add_values(words: Words, run: Range<usize>, wire_type: u8, space: &mut Space) -> Result<usize, WireError> {
+pub(super) fn add_values(
+    words: Words,
+    run: Range<usize>,
+    wire_type: u8,
+    space: &mut Space,
+) -> Result<usize, WireError> {
     if wire_type == 0 {
         return add_varints(words, run, space);
     }

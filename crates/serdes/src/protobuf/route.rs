@@ -70,7 +70,8 @@ impl Route {
         }
         let route: Vec<_> = std::iter::from_fn(|| take_earliest(&mut seen)).collect();
         let ranks: BTreeMap<Tag, usize> = route.iter().map(|(tag, _)| *tag).zip(0..).collect();
-        let on_the_way = |order: &Vec<Tag>| order.chunk_by(|a, b| ranks.get(a) <= ranks.get(b)).next().map_or(0, <[_]>::len);
+        let on_the_way =
+            |order: &Vec<Tag>| order.chunk_by(|a, b| ranks.get(a) <= ranks.get(b)).next().map_or(0, <[_]>::len);
         if route.len() * sample.len() > orders.iter().map(on_the_way).sum::<usize>() * STOPS_A_FIELD {
             return Self::default();
         }

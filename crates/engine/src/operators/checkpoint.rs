@@ -4,31 +4,30 @@
 //! that holds its input, it copies each batch out of the buffers that it shares: those operators count a shared buffer
 //! once for every batch, and would spill or fail far below the memory limit.
 
-use std::fmt;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayData, GenericByteViewArray, RecordBatch, RecordBatchOptions, UInt32Array, make_array};
 use arrow::compute::take;
 use arrow::datatypes::{BinaryViewType, ByteViewType, DataType, StringViewType};
 use datafusion::common::Result;
-use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::physical_expr::PhysicalExpr;
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec};
 use datafusion::physical_plan::sorts::sort::SortExec;
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
-use futures::StreamExt;
 
+use super::Plan;
+use super::step::{Batches, StepExec};
 use crate::monitor::Watch;
 
-type Plan = Arc<dyn ExecutionPlan>;
-
-/// For a plan that is optimised already, and is to run in this process.
-pub(crate) fn with_checkpoints(plan: Plan) -> Result<Plan> {
+pub(super) fn with_checkpoints(plan: Plan) -> Result<Plan> {
     let watch = Watch::current();
     let above = |input: Plan, copies: bool| {
-        Transformed::yes(Arc::new(CheckpointExec { input, copies, watch: watch.clone() }) as Plan)
+        let watch = watch.clone();
+        let step = move |batch: RecordBatch, _| -> Result<Batches> {
+            watch.check()?;
+            Ok(Box::new(std::iter::once(if copies { copy(&batch) } else { Ok(batch) })))
+        };
+        Transformed::yes(Arc::new(StepExec::above(input, "CheckpointExec", step)) as Plan)
     };
     let visit = |node: Plan| -> Result<Transformed<Plan>> {
         let is_loop =
@@ -42,58 +41,6 @@ pub(crate) fn with_checkpoints(plan: Plan) -> Result<Plan> {
         Ok(if is_join { above(node.data, false) } else { node })
     };
     Ok(plan.transform_up(visit)?.data)
-}
-
-#[derive(Debug, Clone)]
-struct CheckpointExec {
-    input: Plan,
-    copies: bool,
-    watch: Arc<Watch>,
-}
-
-impl DisplayAs for CheckpointExec {
-    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-impl ExecutionPlan for CheckpointExec {
-    fn name(&self) -> &str {
-        "CheckpointExec"
-    }
-
-    fn properties(&self) -> &Arc<PlanProperties> {
-        self.input.properties()
-    }
-
-    fn maintains_input_order(&self) -> Vec<bool> {
-        vec![true]
-    }
-
-    fn children(&self) -> Vec<&Plan> {
-        vec![&self.input]
-    }
-
-    fn apply_expressions(
-        &self,
-        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
-    ) -> Result<TreeNodeRecursion> {
-        Ok(TreeNodeRecursion::Continue)
-    }
-
-    fn with_new_children(self: Arc<Self>, mut children: Vec<Plan>) -> Result<Plan> {
-        let input = children.pop().unwrap_or_else(|| self.input.clone());
-        Ok(Arc::new(Self { input, ..Self::clone(&self) }))
-    }
-
-    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let (watch, copies) = (self.watch.clone(), self.copies);
-        let batches = self.input.execute(partition, context)?.map(move |batch| -> Result<RecordBatch> {
-            watch.check()?;
-            if copies { copy(&batch?) } else { batch }
-        });
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
-    }
 }
 
 fn copy(batch: &RecordBatch) -> Result<RecordBatch> {

@@ -1,0 +1,108 @@
+//! A plan node that turns each batch of its input into any number of batches.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use datafusion::common::Result;
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, MetricBuilder, MetricsSet};
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties, displayable};
+use futures::{TryStreamExt, stream};
+
+use super::Plan;
+
+pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
+
+/// Is given a batch, and the number of rows that a batch should have at most.
+type Step = dyn Fn(RecordBatch, usize) -> Result<Batches> + Send + Sync;
+
+#[derive(Clone)]
+pub(super) struct StepExec {
+    /// Its line in EXPLAIN.
+    label: String,
+    input: Plan,
+    properties: Arc<PlanProperties>,
+    step: Arc<Step>,
+    metrics: ExecutionPlanMetricsSet,
+}
+
+impl StepExec {
+    /// A node that passes its input's rows on.
+    pub fn above(
+        input: Plan,
+        label: &str,
+        step: impl Fn(RecordBatch, usize) -> Result<Batches> + Send + Sync + 'static,
+    ) -> Self {
+        let (label, properties) = (label.to_owned(), input.properties().clone());
+        Self { label, input, properties, step: Arc::new(step), metrics: Default::default() }
+    }
+
+    /// A node that gives the rows that `original` would.
+    pub fn in_place_of(
+        original: &dyn ExecutionPlan,
+        input: Plan,
+        step: impl Fn(RecordBatch, usize) -> Result<Batches> + Send + Sync + 'static,
+    ) -> Self {
+        let label = displayable(original).one_line().to_string();
+        Self { properties: original.properties().clone(), ..Self::above(input, label.trim_end(), step) }
+    }
+}
+
+impl fmt::Debug for StepExec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.label)
+    }
+}
+
+impl DisplayAs for StepExec {
+    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.label)
+    }
+}
+
+impl ExecutionPlan for StepExec {
+    fn name(&self) -> &str {
+        "StepExec"
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        &self.properties
+    }
+
+    fn maintains_input_order(&self) -> Vec<bool> {
+        vec![true]
+    }
+
+    fn children(&self) -> Vec<&Plan> {
+        vec![&self.input]
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn with_new_children(self: Arc<Self>, mut children: Vec<Plan>) -> Result<Plan> {
+        let input = children.pop().unwrap_or_else(|| self.input.clone());
+        Ok(Arc::new(Self { input, ..Self::clone(&self) }))
+    }
+
+    fn metrics(&self) -> Option<MetricsSet> {
+        Some(self.metrics.clone_inner())
+    }
+
+    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        let (step, batch_size) = (self.step.clone(), context.session_config().batch_size());
+        let rows = MetricBuilder::new(&self.metrics).output_rows(partition);
+        let batches = self.input.execute(partition, context)?;
+        let batches = batches.and_then(move |batch| std::future::ready(step(batch, batch_size).map(stream::iter)));
+        let batches = batches.try_flatten().inspect_ok(move |batch| rows.add(batch.num_rows()));
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
+    }
+}

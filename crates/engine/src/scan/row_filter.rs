@@ -1,0 +1,48 @@
+//! A query's filter in the terms of a format's arrays.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
+use arrow::buffer::BooleanBuffer;
+use arrow::datatypes::SchemaRef;
+use datafusion::common::tree_node::TreeNode;
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_expr::utils::{collect_columns, reassign_expr_columns};
+
+use super::reader::{ColumnSource, SplitReader};
+use crate::{Error, ErrorKind, Result};
+
+#[derive(Clone)]
+pub struct RowFilter {
+    /// The arrays that it reads, by their indexes among the format's.
+    pub(crate) reads: Vec<usize>,
+    schema: SchemaRef,
+    predicate: Arc<dyn PhysicalExpr>,
+}
+
+impl RowFilter {
+    /// `None` unless the predicate depends on the format's arrays alone.
+    pub(super) fn new(predicate: &Arc<dyn PhysicalExpr>, reader: &SplitReader) -> Option<Self> {
+        let mut columns: Vec<_> = collect_columns(predicate).iter().map(|column| column.index()).collect();
+        columns.sort_unstable();
+        if columns.is_empty() || predicate.exists(|node| Ok(node.is_volatile_node())).ok()? {
+            return None;
+        }
+        let array = |column: &usize| match reader.sources.get(*column)? {
+            ColumnSource::Format(index) => Some(*index),
+            ColumnSource::PerFile(_) => None,
+        };
+        let (reads, schema) =
+            (columns.iter().map(array).collect::<Option<_>>()?, reader.schema.project(&columns).ok()?);
+        let predicate = reassign_expr_columns(predicate.clone(), &schema).ok()?;
+        Some(Self { reads, schema: Arc::new(schema), predicate })
+    }
+
+    /// The rows that pass, given the arrays that it reads.
+    pub(crate) fn passes(&self, arrays: Vec<ArrayRef>) -> Result<BooleanBuffer> {
+        let batch = RecordBatch::try_new(self.schema.clone(), arrays)?;
+        let verdicts = self.predicate.evaluate(&batch)?.into_array(batch.num_rows())?;
+        let verdicts = verdicts.as_boolean_opt().ok_or(Error::new(ErrorKind::Internal, "a filter gave no boolean"))?;
+        Ok(verdicts.nulls().map_or_else(|| verdicts.values().clone(), |known| verdicts.values() & known.inner()))
+    }
+}
