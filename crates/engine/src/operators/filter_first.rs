@@ -6,7 +6,7 @@ use arrow::array::RecordBatch;
 use datafusion::common::Result;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::repartition::RepartitionExec;
-use datafusion::physical_plan::{ExecutionPlan, Partitioning, with_new_children_if_necessary};
+use datafusion::physical_plan::{ExecutionPlan, Partitioning, replace_children_if_necessary};
 
 use super::Plan;
 use super::step::{Batches, StepExec};
@@ -22,7 +22,7 @@ pub(super) fn in_place_of(node: &Plan) -> Result<Option<Plan>> {
     let scan = dealer.map_or(filter.input(), RepartitionExec::input);
     let Some(scan) = with_filter(scan.as_ref(), filter.predicate()) else { return Ok(None) };
     let input = match dealer {
-        Some(_) => with_new_children_if_necessary(filter.input().clone(), vec![scan])?,
+        Some(_) => replace_children_if_necessary(filter.input().clone(), vec![scan])?,
         None => scan,
     };
     let projection = filter.projection().clone();

@@ -22,7 +22,7 @@ const FETCHES: usize = 2;
 const FILES_AHEAD: usize = 96;
 const BYTES_AHEAD: u64 = 16 << 20;
 /// This many rows, or rows that take this much memory, are not held back for more.
-const ENOUGH_ROWS: usize = 1024;
+const ENOUGH_ROWS: usize = 512;
 const ENOUGH_BYTES: usize = 256 << 10;
 /// However few rows pass a filter, a batch goes up after this many, which lets the query stop the scan.
 const MOST_SCANNED: usize = 8192;

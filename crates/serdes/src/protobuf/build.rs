@@ -21,7 +21,7 @@ use super::scalars::Bits;
 use super::space::Space;
 use super::strings::Views;
 use super::verify::NOT_UTF8;
-use super::words::Words;
+use super::words::{LANES, Words, first_group, presence};
 use crate::maps::{Duplicates, map_array};
 use crate::{Located, RecordError, Warnings};
 
@@ -235,11 +235,10 @@ fn absences(slots: &[u32]) -> Option<NullBuffer> {
     with_wide_vectors(
         #[inline(always)]
         || {
-            let (whole, rest) = slots.as_chunks::<64>();
-            let word =
-                |slots: &[u32]| slots.iter().zip(0..).fold(0, |word, (slot, bit)| word | u64::from(*slot != 0) << bit);
-            let mut words = vec![word(rest); whole.len() + 1];
-            words.iter_mut().zip(whole).for_each(|(bits, slots)| *bits = word(slots));
+            let mut words = Vec::with_capacity(slots.len().div_ceil(LANES));
+            for group in slots.chunks(LANES) {
+                words.push(presence(&first_group(group)));
+            }
             Some(NullBuffer::new(BooleanBuffer::new(words.into(), 0, slots.len())))
                 .filter(|nulls| nulls.null_count() > 0)
         },

@@ -3,11 +3,13 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use osmia_records::cpu::with_wide_vectors;
+
 use super::stop::{Form, Stop};
-use super::words::{LANES, Words};
+use super::words::{LANES, Words, halves, presence};
 
 /// With fewer messages than this still at a field, it is quicker to visit just those than to test every lane.
-const CROWD: usize = LANES * 5 / 8;
+const CROWD: usize = LANES / 3;
 
 /// What is left of some messages with consecutive rows. An unused lane is empty.
 pub(super) struct Lanes {
@@ -17,34 +19,29 @@ pub(super) struct Lanes {
     pub depth: usize,
 }
 
-/// Some of the lanes, in order, each with a place.
+/// Some of the lanes, a bit for each.
 #[derive(Clone, Copy)]
-pub(super) struct Few {
-    lanes: [u8; LANES],
-    places: [u32; LANES],
-    pub count: usize,
-}
+pub(super) struct Few(u64);
 
 impl Few {
-    pub const NONE: Self = Self { lanes: [0; LANES], places: [0; LANES], count: 0 };
-
-    /// Those whose place is not 0.
+    /// Those whose value is not 0.
     #[inline(always)]
-    fn of(places: &[u32; LANES]) -> Self {
-        let mut few = Self::NONE;
-        (0..LANES).for_each(|lane| few.push_if(places[lane] != 0, lane, places[lane]));
-        few
+    pub fn of(values: &[u32; LANES]) -> Self {
+        Self(presence(values))
     }
 
     #[inline(always)]
-    pub fn push_if(&mut self, condition: bool, lane: usize, place: u32) {
-        (self.lanes[self.count % LANES], self.places[self.count % LANES]) = (lane as u8, place);
-        self.count += usize::from(condition);
+    pub fn size(self) -> usize {
+        self.0.count_ones() as usize
     }
 
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = (usize, u32)> {
-        self.lanes[..self.count].iter().map(|lane| usize::from(*lane) % LANES).zip(self.places.iter().copied())
+    pub fn lanes(mut self) -> impl ExactSizeIterator<Item = usize> {
+        (0..self.size()).map(move |_| {
+            let lane = self.0.trailing_zeros() as usize % LANES;
+            self.0 &= self.0.wrapping_sub(1);
+            lane
+        })
     }
 }
 
@@ -61,26 +58,48 @@ impl Lanes {
 
     /// The bodies of the length-delimited values at `places`.
     #[inline(always)]
-    pub fn inside(words: Words, places: &[u32], first_row: usize, depth: usize) -> Self {
-        Self::new(places.iter().map(|place| words.delimited(*place)), first_row, depth)
+    pub fn inside(words: Words, places: &[u32; LANES], rows: Range<usize>, depth: usize) -> Self {
+        let (mut lanes, mut longer) = (Self { at: [0; LANES], end: [0; LANES], rows, depth }, 0);
+        let heads = words.gather(places, 0);
+        for lane in 0..LANES {
+            let head = select_unpredictable(places[lane] == 0, 0, u32::from_le_bytes(heads[lane]));
+            let high = select_unpredictable(head & 0x80 == 0, 0, head >> 1 & 0x3F80);
+            lanes.at[lane] = places[lane].wrapping_add(1 + (head >> 7 & 1));
+            lanes.end[lane] = lanes.at[lane].wrapping_add(head & 0x7F | high);
+            longer |= head & head >> 8 & 0x80;
+        }
+        if longer != 0 {
+            let bodies = places[..lanes.rows.len()].iter().map(|place| words.delimited(*place));
+            return Self::new(bodies, lanes.rows.start, depth);
+        }
+        lanes
+    }
+
+    /// How many messages have fields left.
+    #[inline(always)]
+    pub fn unfinished(&self) -> usize {
+        self.at.iter().zip(&self.end).map(|(at, end)| u32::from(at != end)).sum::<u32>() as usize
     }
 
     /// Passes the stop's field in each message that is at one, and gives the places of those values.
-    #[inline(always)]
-    pub fn pass(&mut self, words: Words, stop: &Stop) -> [u32; LANES] {
-        // With the form as a constant, each has a loop of its own.
-        match stop.form {
-            Form::Fixed(size) => self.pass_as(words, stop, Form::Fixed(size)),
-            Form::Varint => self.pass_as(words, stop, Form::Varint),
-            Form::LongVarint => self.pass_as(words, stop, Form::LongVarint),
-            Form::Delimited => self.pass_as(words, stop, Form::Delimited),
-            Form::LongDelimited => self.pass_as(words, stop, Form::LongDelimited),
-        }
+    #[inline(never)]
+    pub fn pass(&mut self, words: Words, stop: &Stop, places: &mut [u32; LANES]) {
+        with_wide_vectors(
+            #[inline(always)]
+            || match stop.form {
+                // With the form as a constant, each has a loop of its own.
+                Form::Fixed(size) => self.pass_as(words, stop, Form::Fixed(size), places),
+                Form::Varint => self.pass_as(words, stop, Form::Varint, places),
+                Form::LongVarint => self.pass_as(words, stop, Form::LongVarint, places),
+                Form::Delimited => self.pass_as(words, stop, Form::Delimited, places),
+                Form::LongDelimited => self.pass_as(words, stop, Form::LongDelimited, places),
+            },
+        )
     }
 
     #[inline(always)]
-    fn pass_as(&mut self, words: Words, stop: &Stop, form: Form) -> [u32; LANES] {
-        let (mut room, mut places) = ([0; LANES], [0; LANES]);
+    fn pass_as(&mut self, words: Words, stop: &Stop, form: Form, places: &mut [u32; LANES]) {
+        let (mut room, mut found) = ([0; LANES], [0; LANES]);
         for (room, (end, at)) in room.iter_mut().zip(self.end.iter().zip(&self.at)) {
             *room = end - at;
         }
@@ -98,41 +117,50 @@ impl Lanes {
             narrow = words.gather(&self.at, stop.lead.size + if is_varint { 8 } else { 0 });
         }
         for lane in 0..LANES {
-            let (narrow, wide, at) = (u32::from_le_bytes(narrow[lane]), u64::from_le_bytes(wide[lane]), self.at[lane]);
-            let words = if is_varint { [wide as u32, (wide >> 32) as u32, narrow] } else { [narrow, 0, 0] };
+            let (narrow, [first, second], at) = (u32::from_le_bytes(narrow[lane]), halves(wide[lane]), self.at[lane]);
+            let words = if is_varint { [first, second, narrow] } else { [narrow, 0, 0] };
             let (is_there, size) = stop.measure(form, words, room[lane]);
-            places[lane] = select_unpredictable(is_there, at.wrapping_add(stop.tag_size()), 0);
+            found[lane] = select_unpredictable(is_there, at.wrapping_add(stop.tag_size()), 0);
             self.at[lane] = select_unpredictable(is_there, at.wrapping_add(size), at);
         }
-        places
+        *places = found;
     }
 
     /// Passes the occurrences that follow those at `places`. `met` is given the first ones, the second ones and so on.
     #[inline(always)]
-    pub fn pass_all(&mut self, words: Words, stop: &Stop, places: &[u32; LANES], mut met: impl FnMut(&Few)) {
+    pub fn pass_all(
+        &mut self,
+        words: Words,
+        stop: &Stop,
+        places: &mut [u32; LANES],
+        mut met: impl FnMut(Few, &[u32; LANES]),
+    ) {
         let mut round = Few::of(places);
-        while round.count > 0 {
-            met(&round);
+        while round.size() > 0 {
+            met(round, places);
             round = match stop.form {
                 _ if !stop.repeats => break,
-                _ if round.count >= CROWD => Few::of(&self.pass(words, stop)),
+                _ if round.size() >= CROWD => {
+                    self.pass(words, stop, places);
+                    Few::of(places)
+                }
                 // Lists of messages and strings are the usual ones.
-                Form::Delimited => self.pass_few(words, stop, Form::Delimited, &round),
-                Form::LongDelimited => self.pass_few(words, stop, Form::LongDelimited, &round),
-                form => self.pass_few(words, stop, form, &round),
+                Form::Delimited => self.pass_few(words, stop, Form::Delimited, round, places),
+                form => self.pass_few(words, stop, form, round, places),
             };
         }
     }
 
     #[inline(always)]
-    fn pass_few(&mut self, words: Words, stop: &Stop, form: Form, before: &Few) -> Few {
-        let mut after = Few::NONE;
-        for (lane, _) in before.iter() {
+    fn pass_few(&mut self, words: Words, stop: &Stop, form: Form, few: Few, places: &mut [u32; LANES]) -> Few {
+        let mut passed = 0;
+        for lane in few.lanes() {
             let at = self.at[lane];
             let (is_there, size) = stop.measure_at(form, words, at, self.end[lane] - at);
             self.at[lane] = select_unpredictable(is_there, at.wrapping_add(size), at);
-            after.push_if(is_there, lane, at.wrapping_add(stop.tag_size()));
+            places[lane] = at.wrapping_add(stop.tag_size());
+            passed |= u64::from(is_there) << lane;
         }
-        after
+        Few(passed)
     }
 }

@@ -1,5 +1,7 @@
 //! The first pass: walks every record to its exact end, and notes where each wanted value lies.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use osmia_records::Block;
 use osmia_records::wire::{self, Value};
 
@@ -48,6 +50,7 @@ pub(super) fn locate(
         warnings.add(what, count);
     }
     warn_if_foreign(model, block, warnings);
+    plan.spaces.iter().zip(&walker.spaces).for_each(|(layout, space)| layout.last_rows.store(space.rows(), Relaxed));
     Ok(walker.spaces)
 }
 

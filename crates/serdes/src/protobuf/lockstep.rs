@@ -16,7 +16,7 @@ use super::stop::Stop;
 use super::turns::take_turns;
 use super::verify::Fault;
 use super::walker::{Occurrence, Walker};
-use super::words::LANES;
+use super::words::{LANES, first_group};
 
 impl Walker<'_> {
     /// Walks a block's records. The rows of elements may come out of order, and a fault need not be the first.
@@ -32,17 +32,17 @@ impl Walker<'_> {
     }
 
     fn follow(&mut self, walk: &Walk, route: &Route, lanes: &mut Lanes) -> Result<(), Fault> {
-        if lanes.at.iter().zip(&lanes.end).filter(|(at, end)| at < end).count() >= FEWEST {
-            with_wide_vectors(
-                #[inline(always)]
-                || {
+        with_wide_vectors(
+            #[inline(always)]
+            || {
+                if lanes.unfinished() >= FEWEST {
                     for stop in &route.stops {
                         self.visit(walk, stop, lanes)?;
                     }
-                    Ok::<(), Fault>(())
-                },
-            )?;
-        }
+                }
+                Ok::<(), Fault>(())
+            },
+        )?;
         if lanes.at != lanes.end {
             take_turns(self.words, walk, lanes, &mut self.spaces[walk.space]);
             for ((at, end), row) in lanes.at.iter().zip(&lanes.end).zip(lanes.rows.clone()) {
@@ -60,23 +60,26 @@ impl Walker<'_> {
         let step = stop.field.map(|field| &walk.steps[field]);
         let action = step.map_or(&Action::Skip, |step| &step.action);
         let first_element = if let Action::Append { space, .. } = action { self.spaces[*space].rows() } else { 0 };
-        let places = lanes.pass(words, stop);
+        let mut places = [0; LANES];
+        lanes.pass(words, stop, &mut places);
         match (stop.field.filter(|_| !step.is_some_and(Step::is_plain)), action) {
             (None, Action::Note { slot, .. }) => {
                 self.spaces[walk.space].column_mut(*slot)[rows.clone()].copy_from_slice(&places[..rows.len()]);
             }
-            (None, _) if stop.repeats => lanes.pass_all(words, stop, &places, |_| ()),
+            (None, _) if stop.repeats => lanes.pass_all(words, stop, &mut places, |_, _| ()),
             (None, _) => {}
-            (Some(field), _) => self.note_all(walk, stop, field, lanes, &places)?,
+            (Some(field), _) => self.note_all(walk, stop, field, lanes, &mut places)?,
         }
         match action {
             Action::Note { inner: Some(inner), .. } => {
-                self.follow(inner, &stop.inner, &mut Lanes::inside(words, &places[..rows.len()], rows.start, depth))
+                self.follow(inner, &stop.inner, &mut Lanes::inside(words, &places, rows, depth))
             }
             Action::Append { space, inner: Some(inner), .. } => {
-                for row in (first_element..self.spaces[*space].rows()).step_by(LANES) {
-                    let places = &self.spaces[*space].column(ELEMENT)[row..];
-                    self.follow(inner, &stop.inner, &mut Lanes::inside(words, places, row, depth))?;
+                let end = self.spaces[*space].rows();
+                for row in (first_element..end).step_by(LANES) {
+                    let (places, rows) =
+                        (first_group(&self.spaces[*space].column(ELEMENT)[row..]), row..end.min(row + LANES));
+                    self.follow(inner, &stop.inner, &mut Lanes::inside(words, &places, rows, depth))?;
                 }
                 Ok(())
             }
@@ -92,11 +95,13 @@ impl Walker<'_> {
         stop: &Stop,
         field: usize,
         lanes: &mut Lanes,
-        places: &[u32; LANES],
+        places: &mut [u32; LANES],
     ) -> Result<(), Fault> {
         let mut met = std::mem::take(&mut self.met);
         met.clear();
-        lanes.pass_all(self.words, stop, places, |round| met.extend(round.iter()));
+        lanes.pass_all(self.words, stop, places, |round, places| {
+            met.extend(round.lanes().map(|lane| (lane, places[lane])))
+        });
         let step = &walk.steps[field];
         match step.action {
             Action::Append { count, space, .. } if step.is_one_element(stop.wire_type) => {

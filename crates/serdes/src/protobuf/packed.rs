@@ -43,20 +43,24 @@ fn add_varints(words: Words, Range { mut start, end }: Range<usize>, space: &mut
         if last_bytes == 0 {
             return Err(WireError::Overrun);
         }
-        count += space.add_rows(STRETCH, |places| {
-            // Places past the last value are overwritten or never read.
-            let mut first_bytes = last_bytes << 1 | 1;
-            for half in places.as_chunks_mut::<{ STRETCH / 2 }>().0 {
-                for place in half {
-                    *place = (start as u32).wrapping_add(first_bytes.trailing_zeros());
-                    first_bytes &= first_bytes.wrapping_sub(1);
+        count += space.add_rows(
+            STRETCH,
+            #[inline(always)]
+            |places| {
+                // Places past the last value are overwritten or never read.
+                let mut first_bytes = last_bytes << 1 | 1;
+                for half in places.as_chunks_mut::<{ STRETCH / 2 }>().0 {
+                    for place in half {
+                        *place = (start as u32).wrapping_add(first_bytes.trailing_zeros());
+                        first_bytes &= first_bytes.wrapping_sub(1);
+                    }
+                    if first_bytes.count_ones() < 2 {
+                        break;
+                    }
                 }
-                if first_bytes.count_ones() < 2 {
-                    break;
-                }
-            }
-            last_bytes.count_ones() as usize
-        });
+                last_bytes.count_ones() as usize
+            },
+        );
         start += last_bytes.ilog2() as usize + 1;
     }
     Ok(count)

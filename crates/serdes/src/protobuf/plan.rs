@@ -4,6 +4,7 @@
 //! message's fields have their slots in its parent's row, so that its occurrences merge by themselves.
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicUsize;
 
 use osmia_records::wire::MAX_DEPTH;
 use osmia_types::cast::exact::convertible;
@@ -22,11 +23,14 @@ pub(super) struct Plan {
     pub missing: Vec<String>,
 }
 
+#[derive(Default)]
 pub(super) struct Layout {
     /// Slots in a row.
     pub width: usize,
     /// For elements: the space of the rows that own them, and the slot there that counts them.
     pub owner: Option<(usize, usize)>,
+    /// In the block before, as a guess at the room that the next needs.
+    pub last_rows: AtomicUsize,
 }
 
 /// How to walk one message type at one place in the schema.
@@ -146,7 +150,7 @@ pub(super) enum Shape {
 
 impl Plan {
     pub fn new(model: &Model, wanted: &[Column], mapping: &Mapping) -> Result<Self, String> {
-        let spaces = vec![Layout { width: 0, owner: None }];
+        let spaces = vec![Layout::default()];
         let mut planner = Planner { model, mapping, spaces, missing: Vec::new(), depth: 0 };
         let (root, columns) = planner.message(0, 0, wanted, "", false)?;
         Ok(Self { root, spaces: planner.spaces, columns, missing: planner.missing })
@@ -178,7 +182,7 @@ impl Planner<'_> {
 
     /// For the elements that are counted at `site`.
     fn new_space(&mut self, site: Site) -> usize {
-        self.spaces.push(Layout { width: ELEMENT + 1, owner: Some((site.space, site.slot)) });
+        self.spaces.push(Layout { width: ELEMENT + 1, owner: Some((site.space, site.slot)), ..Layout::default() });
         self.spaces.len() - 1
     }
 

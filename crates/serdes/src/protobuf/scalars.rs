@@ -10,17 +10,7 @@ use arrow::datatypes::{ArrowPrimitiveType, DataType, Decimal128Type, Float32Type
 use osmia_records::cpu::with_wide_vectors;
 
 use super::model::{Enum, Kind, Number, unzigzag};
-use super::words::{CONTINUATION_BITS, LANES, Words, groups};
-
-/// The low 56 bits of the varint that opens `word`. It closes the gaps between the seven-bit groups in three steps.
-#[inline(always)]
-fn varint_head(word: u64) -> u64 {
-    let stops = !word & CONTINUATION_BITS;
-    let mut bits = word & (stops ^ stops.wrapping_sub(1)) & !CONTINUATION_BITS;
-    bits = bits & 0x007F_007F_007F_007F | (bits & 0x7F00_7F00_7F00_7F00) >> 1;
-    bits = bits & 0x0000_3FFF_0000_3FFF | (bits & 0x3FFF_0000_3FFF_0000) >> 2;
-    bits & 0x0FFF_FFFF | bits >> 32 << 28
-}
+use super::words::{CONTINUATION_BITS, LANES, Words, first_group, varint_head};
 
 /// The top eight bits of a varint, from its ninth and tenth bytes.
 #[inline(always)]
@@ -41,7 +31,7 @@ impl Bits<'_> {
     #[inline(always)]
     fn gather(&self, wire_type: u8) -> Vec<u64> {
         let mut values = Vec::with_capacity(self.places.len() + LANES);
-        for places in groups(self.places) {
+        for places in self.places.chunks(LANES).map(first_group) {
             let (heads, mut bits, mut long) = (self.words.gather(&places, 0), [0; LANES], [0; LANES]);
             for lane in 0..LANES {
                 let (word, is_absent) = (u64::from_le_bytes(heads[lane]), places[lane] == 0);

@@ -1,5 +1,7 @@
 //! What the first pass finds: a table of slots.
 
+use std::ops::Range;
+
 use super::plan::ELEMENT;
 
 /// The rows of one space. A slot holds a count, or the offset in the block of what follows a tag, or 0 for absent.
@@ -12,22 +14,22 @@ pub(super) struct Space {
     room: usize,
 }
 
-/// The slots of the rows from some row on.
-pub(super) struct Rows<'a> {
+/// The slots of one row.
+pub(super) struct Row<'a> {
     slots: &'a mut [u32],
     stride: usize,
 }
 
-impl Rows<'_> {
+impl Row<'_> {
     #[inline(always)]
-    pub fn slot(&mut self, row: usize, slot: u32) -> Option<&mut u32> {
-        self.slots.get_mut((slot as usize).checked_mul(self.stride)?.wrapping_add(row))
+    pub fn slot(&mut self, slot: u32) -> Option<&mut u32> {
+        self.slots.get_mut((slot as usize).checked_mul(self.stride)?)
     }
 }
 
 impl Space {
-    pub fn new(width: usize, rows: usize) -> Self {
-        Self { slots: vec![0; width * rows], rows, width, room: rows }
+    pub fn new(width: usize, rows: usize, spare: usize) -> Self {
+        Self { slots: vec![0; width * (rows + spare)], rows, width, room: rows + spare }
     }
 
     pub fn rows(&self) -> usize {
@@ -45,13 +47,22 @@ impl Space {
     }
 
     #[inline(always)]
-    pub fn rows_from(&mut self, row: usize) -> Rows<'_> {
-        Rows { slots: &mut self.slots[row..], stride: self.room }
+    pub fn row(&mut self, row: usize) -> Row<'_> {
+        Row { slots: &mut self.slots[row..], stride: self.room }
     }
 
     #[inline(always)]
     pub fn slot(&mut self, row: usize, slot: usize) -> &mut u32 {
         &mut self.slots[slot * self.room + row]
+    }
+
+    /// Puts a place in one slot of each row.
+    #[inline(always)]
+    pub fn note_each(&mut self, rows: Range<usize>, slots: &[u32], places: &[u32]) {
+        let (all, room) = (self.slots.as_mut_slice(), self.room);
+        for ((row, slot), place) in rows.zip(slots).zip(places) {
+            all[*slot as usize * room + row] = *place;
+        }
     }
 
     /// Adds a row for the element at `place`, and returns its index.

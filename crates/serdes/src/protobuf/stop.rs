@@ -5,7 +5,6 @@
 use std::hint::select_unpredictable;
 
 use super::route::Route;
-use super::tags::tag_bytes;
 use super::words::Words;
 
 const CONTINUATION_BITS: u32 = 0x8080_8080;
@@ -49,7 +48,9 @@ pub(super) enum Form {
 impl Pattern {
     /// A tag's lead and its tail.
     pub fn of_tag(number: u32, wire_type: u8) -> [Self; 2] {
-        let (tag, size) = tag_bytes(number, wire_type);
+        let (tag, mut bytes) = (u64::from(number) << 3 | u64::from(wire_type), [0; 8]);
+        prost::encoding::encode_varint(tag, &mut bytes.as_mut_slice());
+        let (tag, size) = (u64::from_le_bytes(bytes), prost::encoding::encoded_len_varint(tag) as u32);
         let lead = if size > 2 { size - 1 } else { 0 };
         [(tag, lead), (tag >> (8 * lead), size - lead)].map(|(bytes, size)| {
             let mask = ((1_u64 << (8 * size)) - 1) as u32;
@@ -108,7 +109,7 @@ impl Stop {
 
 /// Of the first word that holds a varint's last byte: the marks of such bytes, and the size of all up to the first.
 #[inline(always)]
-fn varint_end<const N: usize>(words: [u32; N]) -> (u32, u32) {
+pub(super) fn varint_end<const N: usize>(words: [u32; N]) -> (u32, u32) {
     let (mut marks, mut size) = (0, 0);
     for index in (0..N).rev() {
         let own = !words[index] & CONTINUATION_BITS;

@@ -6,7 +6,7 @@ use arrow::array::{BinaryViewArray, StringViewArray, make_view};
 use arrow::buffer::{Buffer, NullBuffer};
 use osmia_records::cpu::with_wide_vectors;
 
-use super::words::{LANES, Words, groups};
+use super::words::{LANES, Words, first_group};
 
 /// Arrow keeps a value of up to this many bytes inside its view.
 const INLINE: usize = 12;
@@ -43,7 +43,7 @@ impl Views {
     #[inline(always)]
     fn gather(words: Words, places: &[u32], absent: &[u8], nulls: Option<NullBuffer>) -> Self {
         let (mut views, mut long_values, mut inline_bits) = (Vec::with_capacity(places.len() + LANES), Vec::new(), 0);
-        for group in groups(places) {
+        for group in places.chunks(LANES).map(first_group) {
             let heads = words.gather::<16>(&group, 0);
             let (mut group_views, mut long, mut long_count) = ([0; LANES], [(0, 0); LANES], 0);
             let mut size = long_values.len();

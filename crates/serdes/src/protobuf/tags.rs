@@ -1,4 +1,8 @@
-//! Finds a field by the bytes of its tag, in one probe whatever the field numbers are.
+//! Finds a field by its tag, in one probe whatever the field numbers are.
+
+use std::hint::select_unpredictable;
+
+use super::words::LANES;
 
 /// What a tag asks for: a slot to note its value's place in; or from [`SPECIAL`] up, more than that.
 pub(super) type Target = u32;
@@ -11,26 +15,26 @@ pub(super) const MISSING: Target = Target::MAX;
 pub(super) struct Tags {
     /// By the tag itself, for those of one byte.
     short: [Target; 128],
-    /// Every tag's bytes and its target: a hash table with no second probe.
-    all: Vec<(u64, Target)>,
-    multiplier: u64,
+    /// Every tag and its target: a hash table with no second probe.
+    all: Vec<(u32, Target)>,
+    multiplier: u32,
     shift: u32,
 }
 
 impl Tags {
     /// Each entry is a field's number, a wire type and a target.
     pub fn new(entries: &[(u32, u8, Target)]) -> Self {
-        let tags = entries.iter().map(|(number, wire_type, target)| (tag_bytes(*number, *wire_type).0, *target));
+        let tags = entries.iter().map(|(number, wire_type, target)| (number << 3 | u32::from(*wire_type), *target));
         let tags: Vec<_> = tags.collect();
         let mut short = [MISSING; 128];
         tags.iter().filter(|(tag, _)| *tag < 0x80).for_each(|(tag, target)| short[*tag as usize] = *target);
         let size = (tags.len() * 8).next_power_of_two().max(2);
-        let attempt = |attempt: u64| {
-            let multiplier = 0x9E37_79B9_7F4A_7C15_u64.wrapping_mul(2 * attempt + 1);
-            let mut table = Self { short, all: vec![(0, MISSING); size], multiplier, shift: 64 - size.ilog2() };
+        let attempt = |attempt: u32| {
+            let multiplier = 0x9E37_79B1_u32.wrapping_mul(2 * attempt + 1);
+            let mut table = Self { short, all: vec![(0, MISSING); size], multiplier, shift: 32 - size.ilog2() };
             for entry in &tags {
                 let index = table.index(entry.0);
-                table.all[index] = *entry;
+                table.all[index as usize] = *entry;
             }
             (tags.iter().filter(|(tag, _)| table.find(*tag) == MISSING).count(), table)
         };
@@ -44,8 +48,8 @@ impl Tags {
     }
 
     #[inline(always)]
-    fn index(&self, tag: u64) -> usize {
-        (tag.wrapping_mul(self.multiplier) >> self.shift) as usize
+    fn index(&self, tag: u32) -> u32 {
+        tag.wrapping_mul(self.multiplier) >> self.shift
     }
 
     #[inline(always)]
@@ -53,17 +57,30 @@ impl Tags {
         self.short[usize::from(tag & 0x7F)]
     }
 
-    /// `tag` is its bytes, little-endian.
     #[inline(always)]
-    pub fn find(&self, tag: u64) -> Target {
-        let (known, target) = self.all.get(self.index(tag)).copied().unwrap_or((0, MISSING));
-        std::hint::select_unpredictable(known == tag, target, MISSING)
+    pub fn find(&self, tag: u32) -> Target {
+        let (known, target) = self.entry(self.index(tag));
+        select_unpredictable(known == tag, target, MISSING)
     }
-}
 
-/// A tag's bytes, little-endian, and how many they are.
-pub(super) fn tag_bytes(number: u32, wire_type: u8) -> (u64, u32) {
-    let (tag, mut bytes) = (u64::from(number) << 3 | u64::from(wire_type), [0; 8]);
-    prost::encoding::encode_varint(tag, &mut bytes.as_mut_slice());
-    (u64::from_le_bytes(bytes), prost::encoding::encoded_len_varint(tag) as u32)
+    /// As [`Tags::find`], with all but the loads done by vector instructions.
+    #[inline(always)]
+    pub fn find_each(&self, tags: &[u32; LANES]) -> [Target; LANES] {
+        let (mut indexes, mut entries, mut targets) = ([0; LANES], [(0, 0); LANES], [0; LANES]);
+        for lane in 0..LANES {
+            indexes[lane] = self.index(tags[lane]);
+        }
+        for lane in 0..LANES {
+            entries[lane] = self.entry(indexes[lane]);
+        }
+        for lane in 0..LANES {
+            targets[lane] = select_unpredictable(entries[lane].0 == tags[lane], entries[lane].1, MISSING);
+        }
+        targets
+    }
+
+    #[inline(always)]
+    fn entry(&self, index: u32) -> (u32, Target) {
+        self.all.get(index as usize).copied().unwrap_or((0, MISSING))
+    }
 }

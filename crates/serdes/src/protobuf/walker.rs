@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use osmia_records::Block;
 use osmia_records::wire::{self, Value, WireError};
@@ -9,10 +10,10 @@ use osmia_records::wire::{self, Value, WireError};
 use super::model::Model;
 use super::packed;
 use super::plan::{Action, Layout, Plan, Walk};
-use super::space::{Rows, Space};
+use super::space::{Row, Space};
 use super::tags::{MISSING, SPECIAL, Tags};
 use super::verify::Fault;
-use super::words::{CONTINUATION_BITS, Words};
+use super::words::{CONTINUATION_BITS, Words, varint_head};
 
 /// Holds a tag and the word after it.
 const WINDOW: usize = 16;
@@ -62,17 +63,20 @@ fn word_at(data: &[u8], at: usize) -> u64 {
 
 /// The hot loop: known fields with nothing to do but note their place.
 #[inline(always)]
-fn note_fields(tags: &Tags, data: &[u8], mut at: usize, end: usize, mut row: Rows) -> Halt {
+fn note_fields(tags: &Tags, data: &[u8], mut at: usize, end: usize, mut row: Row) -> Halt {
     // With the block's slack, a whole window fits wherever a field starts.
     let Some(data) = data.get(..end + WINDOW - 1) else { return Halt::Unusual(at) };
     while let Some(window) = data.get(at..).and_then(<[u8]>::first_chunk::<WINDOW>) {
         let (target, place, value) = if window[0] < 0x80 {
             (tags.short(window[0]), at + 1, word_at(window, 1))
         } else if window[1] < 0x80 {
-            (tags.find(word_at(window, 0) & 0xFFFF), at + 2, word_at(window, 2))
+            (tags.find(u32::from(window[0] & 0x7F) | u32::from(window[1]) << 7), at + 2, word_at(window, 2))
         } else {
-            let size = 3 + usize::from(window[2] >= 0x80) + usize::from(window[2] & window[3] >= 0x80);
-            (tags.find(word_at(window, 0) & ((1 << (8 * size)) - 1)), at + size, word_at(window, size))
+            let size = (!word_at(window, 0) & CONTINUATION_BITS).trailing_zeros() as usize / 8 + 1;
+            let (Ok(tag), ..=5) = (u32::try_from(varint_head(word_at(window, 0))), size) else {
+                return Halt::Unusual(at);
+            };
+            (tags.find(tag), at + size, word_at(window, size))
         };
         let wire_type = window[0] & 7;
         let stops = !value & CONTINUATION_BITS;
@@ -89,7 +93,7 @@ fn note_fields(tags: &Tags, data: &[u8], mut at: usize, end: usize, mut row: Row
         } else {
             return Halt::Unusual(at);
         };
-        match row.slot(0, target) {
+        match row.slot(target) {
             _ if next > end => return Halt::Unusual(at),
             Some(slot) => *slot = place as u32,
             None if target == MISSING => return Halt::Unusual(at),
@@ -105,11 +109,15 @@ fn note_fields(tags: &Tags, data: &[u8], mut at: usize, end: usize, mut row: Row
 
 impl<'a> Walker<'a> {
     pub fn new(plan: &Plan, model: &'a Model, block: &'a Block) -> Self {
-        let rows = |layout: &Layout| if layout.owner.is_none() { block.records().len() } else { 0 };
+        let space = |layout: &Layout| match layout.owner {
+            None => Space::new(layout.width, block.records().len(), 0),
+            // An element takes a byte at least.
+            Some(_) => Space::new(layout.width, 0, layout.last_rows.load(Relaxed).min(block.data().len()) * 9 / 8),
+        };
         Self {
             model,
             words: Words { data: block.data() },
-            spaces: plan.spaces.iter().map(|layout| Space::new(layout.width, rows(layout))).collect(),
+            spaces: plan.spaces.iter().map(space).collect(),
             oddities: BTreeMap::new(),
             removed_elements: false,
             met: Vec::new(),
@@ -125,7 +133,7 @@ impl<'a> Walker<'a> {
         depth: usize,
     ) -> Result<(), Fault> {
         loop {
-            at = match note_fields(&walk.tags, self.words.data, at, end, self.spaces[walk.space].rows_from(row)) {
+            at = match note_fields(&walk.tags, self.words.data, at, end, self.spaces[walk.space].row(row)) {
                 Halt::End => return Ok(()),
                 Halt::Special(found, next) => self.field(walk, found, row, depth).map(|()| next)?,
                 Halt::Unusual(at) => self.unusual(walk, at..end, row, depth)?,

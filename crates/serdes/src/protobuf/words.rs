@@ -10,12 +10,38 @@ pub(super) const CONTINUATION_BITS: u64 = 0x8080_8080_8080_8080;
 /// How many values are worked on together.
 pub(super) const LANES: usize = 64;
 
-/// `places` in groups, the last of which is filled up with absent ones.
+/// The first few places, filled up with absent ones.
 #[inline(always)]
-pub(super) fn groups(places: &[u32]) -> impl Iterator<Item = [u32; LANES]> {
-    places.chunks(LANES).map(|some| {
-        some.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|lane| some.get(lane).copied().unwrap_or(0)))
+pub(super) fn first_group(places: &[u32]) -> [u32; LANES] {
+    places.first_chunk().copied().unwrap_or_else(|| {
+        let mut group = [0; LANES];
+        group[..places.len()].copy_from_slice(places);
+        group
     })
+}
+
+/// A bit for each place that is not absent.
+#[inline(always)]
+pub(super) fn presence(places: &[u32; LANES]) -> u64 {
+    let half =
+        |places: &[u32]| (0..32).fold(0, |bits, lane| bits | select_unpredictable(places[lane] == 0, 0, 1_u32 << lane));
+    u64::from(half(&places[32..])) << 32 | u64::from(half(&places[..32]))
+}
+
+/// A loop that has no wider numbers works on twice as many lanes at once.
+#[inline(always)]
+pub(super) fn halves([a, b, c, d, e, f, g, h]: [u8; 8]) -> [u32; 2] {
+    [u32::from_le_bytes([a, b, c, d]), u32::from_le_bytes([e, f, g, h])]
+}
+
+/// The low 56 bits of the varint that opens `word`. It closes the gaps between the seven-bit groups in three steps.
+#[inline(always)]
+pub(super) fn varint_head(word: u64) -> u64 {
+    let stops = !word & CONTINUATION_BITS;
+    let mut bits = word & (stops ^ stops.wrapping_sub(1)) & !CONTINUATION_BITS;
+    bits = bits & 0x007F_007F_007F_007F | (bits & 0x7F00_7F00_7F00_7F00) >> 1;
+    bits = bits & 0x0000_3FFF_0000_3FFF | (bits & 0x3FFF_0000_3FFF_0000) >> 2;
+    bits & 0x0FFF_FFFF | bits >> 32 << 28
 }
 
 /// A block's memory.
