@@ -89,6 +89,7 @@ impl Lanes {
             || match stop.form {
                 // With the form as a constant, each has a loop of its own.
                 Form::Fixed(size) => self.pass_as(words, stop, Form::Fixed(size), places),
+                Form::ShortVarint => self.pass_as(words, stop, Form::ShortVarint, places),
                 Form::Varint => self.pass_as(words, stop, Form::Varint, places),
                 Form::LongVarint => self.pass_as(words, stop, Form::LongVarint, places),
                 Form::Delimited => self.pass_as(words, stop, Form::Delimited, places),
@@ -117,7 +118,7 @@ impl Lanes {
             narrow = words.gather(&self.at, stop.lead.size + if is_varint { 8 } else { 0 });
         }
         for lane in 0..LANES {
-            let (narrow, [first, second], at) = (u32::from_le_bytes(narrow[lane]), halves(wide[lane]), self.at[lane]);
+            let (narrow, [first, second], at) = (u32::from_le_bytes(narrow[lane]), halves(&wide, lane), self.at[lane]);
             let words = if is_varint { [first, second, narrow] } else { [narrow, 0, 0] };
             let (is_there, size) = stop.measure(form, words, room[lane]);
             found[lane] = select_unpredictable(is_there, at.wrapping_add(stop.tag_size()), 0);

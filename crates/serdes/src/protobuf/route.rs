@@ -102,6 +102,8 @@ fn survey<'a>(sample: &[&'a [u8]]) -> (BTreeMap<Tag, Sightings<'a>>, Vec<Vec<Tag
             let form = match value {
                 Value::Fixed32(_) => Form::Fixed(4),
                 Value::Fixed64(_) => Form::Fixed(8),
+                // With room for values that the sample lacks.
+                Value::Varint(..2048) => Form::ShortVarint,
                 Value::Varint(value) if value >> (7 * 6) == 0 => Form::Varint,
                 Value::Varint(_) => Form::LongVarint,
                 Value::Bytes(body) if body.len() < 0x80 => Form::Delimited,

@@ -36,6 +36,8 @@ pub(super) struct Pattern {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Form {
     Fixed(u32),
+    /// Of up to two bytes.
+    ShortVarint,
     /// Of up to six bytes.
     Varint,
     LongVarint,
@@ -87,6 +89,7 @@ impl Stop {
         let value = first >> (8 * tail.size);
         let (has_form, size) = match form {
             Form::Fixed(size) => (true, tail.size + size),
+            Form::ShortVarint => (value & 0x8080 != 0x8080, tail.size + 1 + (value >> 7 & 1)),
             Form::Varint => {
                 let (last_bytes, size) = varint_end([first | tail.mask, second]);
                 (last_bytes != 0, size)

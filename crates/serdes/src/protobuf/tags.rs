@@ -59,7 +59,7 @@ impl Tags {
 
     #[inline(always)]
     pub fn find(&self, tag: u32) -> Target {
-        let (known, target) = self.entry(self.index(tag));
+        let (known, target) = self.all.get(self.index(tag) as usize).copied().unwrap_or((0, MISSING));
         select_unpredictable(known == tag, target, MISSING)
     }
 
@@ -70,17 +70,13 @@ impl Tags {
         for lane in 0..LANES {
             indexes[lane] = self.index(tags[lane]);
         }
+        let Some(last) = self.all.len().checked_sub(1) else { return [MISSING; LANES] };
         for lane in 0..LANES {
-            entries[lane] = self.entry(indexes[lane]);
+            entries[lane] = self.all[indexes[lane] as usize & last];
         }
         for lane in 0..LANES {
             targets[lane] = select_unpredictable(entries[lane].0 == tags[lane], entries[lane].1, MISSING);
         }
         targets
-    }
-
-    #[inline(always)]
-    fn entry(&self, index: u32) -> (u32, Target) {
-        self.all.get(index as usize).copied().unwrap_or((0, MISSING))
     }
 }

@@ -35,13 +35,13 @@ pub(super) fn take_turns(words: Words, walk: &Walk, lanes: &mut Lanes, space: &m
 fn turn(words: Words, walk: &Walk, lanes: &mut Lanes, space: &mut Space) -> usize {
     let (heads, mut tags, mut places) = (words.gather(&lanes.at, 0), [0; LANES], [0; LANES]);
     for lane in 0..LANES {
-        let (tag, size) = tag(halves(heads[lane]));
+        let (tag, size) = tag(halves(&heads, lane));
         (tags[lane], places[lane]) = (tag, lanes.at[lane].wrapping_add(size));
     }
     let (values, tails) = (words.gather(&places, 0), words.gather(&places, 8));
     let (mut targets, mut moving) = (walk.tags.find_each(&tags), 0_u32);
     for lane in 0..LANES {
-        let ([first, second], place, end) = (halves(values[lane]), places[lane], lanes.end[lane]);
+        let ([first, second], place, end) = (halves(&values, lane), places[lane], lanes.end[lane]);
         let size = value_size(tags[lane] & 7, [first, second, u32::from_le_bytes(tails[lane])]);
         let room = end.saturating_sub(place);
         let is_plain = (targets[lane] < SPECIAL) & (size <= room);

@@ -30,8 +30,9 @@ pub(super) fn presence(places: &[u32; LANES]) -> u64 {
 
 /// A loop that has no wider numbers works on twice as many lanes at once.
 #[inline(always)]
-pub(super) fn halves([a, b, c, d, e, f, g, h]: [u8; 8]) -> [u32; 2] {
-    [u32::from_le_bytes([a, b, c, d]), u32::from_le_bytes([e, f, g, h])]
+pub(super) fn halves(words: &[[u8; 8]; LANES], lane: usize) -> [u32; 2] {
+    let (halves, _) = words.as_flattened().as_chunks();
+    [u32::from_le_bytes(halves[2 * lane]), u32::from_le_bytes(halves[2 * lane + 1])]
 }
 
 /// The low 56 bits of the varint that opens `word`. It closes the gaps between the seven-bit groups in three steps.
