@@ -21,15 +21,7 @@ pub(crate) type Compute = fn(&Arguments) -> Result<ArrayRef>;
 ///
 /// Errors start with the name, up to any colon. So a function's several kernels are `substr`, `substr:binary` and so on.
 pub(crate) fn kernel(name: &'static str, compute: Compute, args: Vec<Typed>, ty: HiveType, cx: &Context) -> Typed {
-    call(Kernel { name, compute, signature: Signature::variadic_any(Volatility::Immutable) }, args, ty, cx)
-}
-
-/// A function of no arguments that has another value in each row.
-pub(crate) fn volatile_kernel(name: &'static str, compute: Compute, ty: HiveType, cx: &Context) -> Typed {
-    call(Kernel { name, compute, signature: Signature::variadic_any(Volatility::Volatile) }, Vec::new(), ty, cx)
-}
-
-fn call(function: Kernel, args: Vec<Typed>, ty: HiveType, cx: &Context) -> Typed {
+    let function = Kernel { name, compute, signature: Signature::variadic_any(Volatility::Immutable) };
     // The clock and the result's type ride along as two typed NULLs.
     let witnesses = [cx.clock.data_type(), ty.to_arrow(&cx.clock)];
     let witnesses =
@@ -146,8 +138,7 @@ impl ScalarUDFImpl for Kernel {
             return internal_err!("{} lost its arguments", self.name);
         };
         let Some(clock) = Clock::of(&clock.data_type()) else { return internal_err!("{} lost its clock", self.name) };
-        let constant = self.signature.volatility == Volatility::Immutable
-            && values.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
+        let constant = values.iter().all(|value| matches!(value, ColumnarValue::Scalar(_)));
         let rows = if constant { 1 } else { call.number_rows };
         let function = self.name.split_once(':').map_or(self.name, |(function, _)| function);
         let result = (self.compute)(&Arguments { values, rows, clock, result_type: call.return_type() })

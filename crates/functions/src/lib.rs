@@ -13,6 +13,7 @@ mod generators;
 mod kernel;
 mod maths;
 mod operators;
+mod random;
 mod registry;
 mod strings;
 mod typed;

@@ -1,7 +1,7 @@
 //! The allow-list.
 
 use crate::{Context, Result, Typed};
-use crate::{aggregates, collections, conditionals, dates, generators, maths, operators, strings, windows};
+use crate::{aggregates, collections, conditionals, dates, generators, maths, operators, random, strings, windows};
 
 /// One output column of a table function: its default name, and an ARRAY of its values for an input row.
 /// A function's arrays are read side by side, with NULL for one that has run out.
@@ -25,13 +25,14 @@ pub enum Function {
 pub(crate) type Entries = &'static [(&'static str, Function)];
 
 fn all() -> impl Iterator<Item = &'static (&'static str, Function)> {
-    let groups: [&[Entries]; 9] = [
+    let groups: [&[Entries]; 10] = [
         operators::FUNCTIONS,
         conditionals::FUNCTIONS,
         aggregates::FUNCTIONS,
         strings::FUNCTIONS,
         dates::FUNCTIONS,
         maths::FUNCTIONS,
+        random::FUNCTIONS,
         collections::FUNCTIONS,
         generators::FUNCTIONS,
         windows::FUNCTIONS,

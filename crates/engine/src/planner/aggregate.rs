@@ -164,10 +164,7 @@ impl Planner<'_> {
                     let key = keys.iter().find(|(key, _)| call.params.args.contains(key));
                     return Some(grouping_bit(key.map(|(_, column)| column), &set_keys));
                 }
-                replacement(node, &aggregates).or_else(|| {
-                    aggregates.push((node.clone(), self.new_column(call.func.name(), HiveType::Void).expr));
-                    aggregates.last().map(|(_, column)| column.clone())
-                })
+                Some(self.column_for(node, call.func.name(), &mut aggregates))
             })?;
         }
 

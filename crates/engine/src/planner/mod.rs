@@ -31,6 +31,7 @@ use crate::scan::Scannable;
 use crate::statements::Execution;
 use crate::{Error, Result};
 use scope::{Environment, Field, Relation};
+use select::replacement;
 use transcript::Informant;
 pub(crate) use transcript::{Transcript, View};
 use usage::Usage;
@@ -150,6 +151,15 @@ impl<'a> Planner<'a> {
     fn new_column(&mut self, name: &str, ty: HiveType) -> Typed {
         self.names_made += 1;
         Typed::new(Expr::Column(datafusion::common::Column::new_unqualified(format!("{name}#{}", self.names_made))), ty)
+    }
+
+    /// The column that `computed` pairs with `expr`. If it has none, one named after `name` is added.
+    fn column_for(&mut self, expr: &Expr, name: &str, computed: &mut Vec<(Expr, Expr)>) -> Expr {
+        replacement(expr, computed).unwrap_or_else(|| {
+            let column = self.new_column(name, HiveType::Void).expr;
+            computed.push((expr.clone(), column.clone()));
+            column
+        })
     }
 
     /// Computes each field's value as a new column, and keeps `others` as they are.

@@ -2,7 +2,7 @@
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::expr::{Exists, InSubquery};
-use datafusion::logical_expr::{Expr, Filter, LogicalPlan, LogicalPlanBuilder};
+use datafusion::logical_expr::{Expr, Filter, LogicalPlan, LogicalPlanBuilder, cast};
 use osmia_functions::{self as functions, Function};
 use osmia_hiveql::ast::{self, ExprKind, Pos, SelectItem};
 use osmia_types::did_you_mean;
@@ -65,7 +65,7 @@ impl Planner<'_> {
         if let Some(having) = having {
             plan = filter(plan, having)?;
         }
-        plan = super::window::add_windows(plan, windows)?;
+        plan = self.add_windows(plan, windows)?;
 
         // ORDER BY takes a value from the select list where it can, so that `rand()` is drawn only once.
         let computed: Vec<_> = items.iter().map(|item| item.value.expr.clone()).collect();
@@ -88,7 +88,7 @@ impl Planner<'_> {
     }
 
     fn items(&mut self, select: &ast::Select, scope: &Scope) -> Result<Vec<Field>> {
-        let mut items = Vec::new();
+        let mut items: Vec<Field> = Vec::new();
         for item in &select.items {
             match item {
                 SelectItem::Star { table, at } => items.extend(self.star(table.as_ref(), *at, scope)?),
@@ -101,7 +101,11 @@ impl Planner<'_> {
                             return Err(mistake(second.at, "only a table function can have several names"));
                         }
                     };
-                    let (value, origin) = self.traced(expr, scope)?;
+                    let (mut value, origin) = self.traced(expr, scope)?;
+                    // ORDER BY finds an item by its expression, so a second `rand()` must not look like the first.
+                    while value.expr.is_volatile() && items.iter().any(|item| item.value.expr == value.expr) {
+                        value.expr = cast(value.expr, value.ty.to_arrow(&self.context.clock));
+                    }
                     items.push(Field { origin, ..Field::new(&name, value) });
                 }
             }

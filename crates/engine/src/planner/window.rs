@@ -12,8 +12,8 @@ use osmia_types::HiveType;
 
 use super::expr::window_scope;
 use super::scope::Scope;
-use super::select::{replacement, rewrite};
-use super::{Planner, mistake, named};
+use super::select::rewrite;
+use super::{Planner, all_columns, mistake, named, projection};
 use crate::Result;
 
 impl Planner<'_> {
@@ -61,32 +61,49 @@ impl Planner<'_> {
         for expr in exprs {
             rewrite(expr, |node| {
                 let Expr::WindowFunction(function) = node else { return None };
-                replacement(node, &windows).or_else(|| {
-                    windows.push((node.clone(), self.new_column(function.fun.name(), HiveType::Void).expr));
-                    windows.last().map(|(_, column)| column.clone())
-                })
+                Some(self.column_for(node, function.fun.name(), &mut windows))
             })?;
         }
         Ok(windows)
     }
-}
 
-/// Functions with the same partitions and order share a node, and so a sort.
-pub(super) fn add_windows(mut plan: LogicalPlan, mut windows: Vec<(Expr, Expr)>) -> Result<LogicalPlan> {
-    let arrangement = |expr: &Expr| match expr {
-        Expr::WindowFunction(function) => {
-            Some((function.params.partition_by.clone(), function.params.order_by.clone()))
+    /// Functions with the same partitions and order share a node, and so a sort.
+    pub(super) fn add_windows(&mut self, input: LogicalPlan, mut windows: Vec<(Expr, Expr)>) -> Result<LogicalPlan> {
+        let mut plan = self.draw_once(input, &mut windows)?;
+        let arrangement = |expr: &Expr| match expr {
+            Expr::WindowFunction(function) => {
+                Some((function.params.partition_by.clone(), function.params.order_by.clone()))
+            }
+            _ => None,
+        };
+        while let Some(first) = windows.first().map(|(function, _)| arrangement(function)) {
+            let alike = windows.extract_if(.., |(function, _)| arrangement(function) == first);
+            plan = LogicalPlan::Window(Window::try_new(
+                alike.map(|(function, column)| named(function, &column)).collect(),
+                plan.into(),
+            )?);
         }
-        _ => None,
-    };
-    while let Some(first) = windows.first().map(|(function, _)| arrangement(function)) {
-        let alike = windows.extract_if(.., |(function, _)| arrangement(function) == first);
-        plan = LogicalPlan::Window(Window::try_new(
-            alike.map(|(function, column)| named(function, &column)).collect(),
-            plan.into(),
-        )?);
+        Ok(plan)
     }
-    Ok(plan)
+
+    /// A window evaluates its keys and arguments several times, so any such as `rand()` become columns of its input.
+    fn draw_once(&mut self, input: LogicalPlan, windows: &mut [(Expr, Expr)]) -> Result<LogicalPlan> {
+        let mut drawn = Vec::new();
+        for (window, _) in windows {
+            let Expr::WindowFunction(function) = window else { continue };
+            let WindowFunctionParams { args, partition_by, order_by, .. } = &mut function.params;
+            let keys = partition_by.iter_mut().chain(order_by.iter_mut().map(|key| &mut key.expr));
+            for expr in keys.chain(args.iter_mut()).filter(|expr| expr.is_volatile()) {
+                *expr = self.column_for(expr, "drawn", &mut drawn);
+            }
+        }
+        if drawn.is_empty() {
+            return Ok(input);
+        }
+        let mut exprs = all_columns(&input);
+        exprs.extend(drawn.into_iter().map(|(expr, column)| named(expr, &column)));
+        Ok(projection(input, exprs)?)
+    }
 }
 
 /// Fills in what a window leaves to the named window that it extends.

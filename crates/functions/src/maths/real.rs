@@ -10,7 +10,7 @@ use osmia_types::HiveType;
 
 use super::numbers::{bigint, double, retyped};
 use crate::Function::Scalar;
-use crate::kernel::{Arguments, Compute, arity, exactly, kernel, volatile_kernel};
+use crate::kernel::{Arguments, Compute, arity, exactly, kernel};
 use crate::registry::Entries;
 use crate::{Context, Result, Typed};
 
@@ -44,8 +44,6 @@ pub(super) const FUNCTIONS: Entries = &[
     ("abs", Scalar(abs)),
     ("sign", Scalar(sign)),
     ("factorial", Scalar(factorial)),
-    ("rand", Scalar(rand)),
-    ("random", Scalar(rand)),
 ];
 
 fn on_doubles<const N: usize>(name: &'static str, compute: Compute, args: Vec<Typed>, cx: &Context) -> Result<Typed> {
@@ -139,14 +137,4 @@ fn factorial(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     }
     let [n] = exactly(args)?;
     Ok(kernel("factorial", compute, vec![bigint(n, cx)?], HiveType::BigInt, cx))
-}
-
-fn rand(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
-    if !args.is_empty() {
-        // Hive restarts the sequence in each task, so its values depend on how the input is split.
-        return Err("a seed is not supported; for a repeatable sample, use hash() of a key".into());
-    }
-    let compute: Compute =
-        |batch| Ok(Arc::new(Float64Array::from_iter_values((0..batch.rows).map(|_| fastrand::f64()))));
-    Ok(volatile_kernel("rand", compute, HiveType::Double, cx))
 }

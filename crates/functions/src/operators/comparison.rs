@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
-use arrow::compute::and_kleene;
-use arrow::compute::kernels::cmp::{gt_eq, lt_eq};
+use arrow::array::{ArrayRef, BooleanArray};
+use arrow::compute::kernels::cmp::{eq, gt_eq, lt_eq};
+use arrow::compute::{and_kleene, or_kleene};
 use arrow::datatypes::DataType;
+use datafusion::common::utils::normalize_float_zero;
 use datafusion::logical_expr::{self, Expr, Operator, binary_expr, lit};
 use osmia_types::{HiveType, parse};
 
@@ -87,13 +88,31 @@ fn in_range(args: &Arguments) -> Result<ArrayRef> {
 fn in_list(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     arity(&args, 2, usize::MAX)?;
     let mut items = equatable(args.into_iter().map(folded).collect(), cx)?;
+    let is_member = |item: &Typed| item.constant().is_some_and(|constant| !constant.is_null());
+    if items[0].expr.is_volatile() && !items[1..].iter().all(is_member) {
+        // `rand()` must be drawn once, and not for each comparison.
+        return Ok(kernel("in", equals_any, items, HiveType::Boolean, cx));
+    }
     let value = items.remove(0).expr;
     // The optimizer merges lists as sets, which is right only for constants that are not NULL.
-    let (constants, others): (Vec<_>, Vec<_>) =
-        items.into_iter().partition(|item| item.constant().is_some_and(|constant| !constant.is_null()));
+    let (constants, others): (Vec<_>, Vec<_>) = items.into_iter().partition(is_member);
     let constants: Vec<_> = constants.into_iter().map(|item| item.expr).collect();
     let guard = constants.first().filter(|_| !value.is_volatile()).map(|member| null_guard(&value, member));
     let listed = (!constants.is_empty()).then(|| value.clone().in_list(constants, false));
     let others = others.into_iter().map(|item| value.clone().eq(item.expr));
     Ok(boolean(balanced(Operator::Or, listed.into_iter().chain(others).chain(guard).collect())))
+}
+
+fn equals_any(args: &Arguments) -> Result<ArrayRef> {
+    let values = args.array(0)?;
+    let mut found = BooleanArray::from(vec![false; args.rows]);
+    for index in 1..args.len() {
+        found = or_kleene(&found, &are_equal(&values, &args.array(index)?)?).map_err(|error| error.to_string())?;
+    }
+    Ok(Arc::new(found))
+}
+
+/// `=` inside a kernel.
+pub(crate) fn are_equal(left: &ArrayRef, right: &ArrayRef) -> Result<BooleanArray> {
+    eq(&normalize_float_zero(left), &normalize_float_zero(right)).map_err(|error| error.to_string())
 }

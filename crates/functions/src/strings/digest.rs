@@ -1,4 +1,4 @@
-//! Checksums, and the strings that come from no argument.
+//! Checksums, and the names of the current database and user.
 
 use std::sync::Arc;
 
@@ -8,8 +8,8 @@ use osmia_types::HiveType;
 use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
-use super::rows::{BINARY, INT, STRING, as_bytes, pairs, texts, write_optional_texts, write_texts};
-use crate::kernel::{Arguments, Compute, arguments, exactly, kernel, volatile_kernel};
+use super::rows::{BINARY, INT, STRING, as_bytes, pairs, write_optional_texts, write_texts};
+use crate::kernel::{Arguments, Compute, arguments, exactly, kernel};
 use crate::registry::Entries;
 use crate::registry::Function::Scalar;
 use crate::{Context, Result, Typed, cast};
@@ -20,7 +20,6 @@ pub(super) const FUNCTIONS: Entries = &[
     ("sha1", Scalar(|args, cx| checksum("sha1", digests::<Sha1>, args, STRING, cx))),
     ("sha2", Scalar(sha2)),
     ("crc32", Scalar(|args, cx| checksum("crc32", crcs, args, HiveType::BigInt, cx))),
-    ("uuid", Scalar(|args, cx| exactly(args).map(|[]| volatile_kernel("uuid", uuids, STRING, cx)))),
     ("current_database", Scalar(|args, cx| exactly(args).map(|[]| Typed::string(&cx.database)))),
     ("current_user", Scalar(current_user)),
     // Only HiveServer2 has one.
@@ -70,10 +69,6 @@ fn sized_digests(batch: &Arguments) -> Result<ArrayRef> {
 fn crcs(batch: &Arguments) -> Result<ArrayRef> {
     let crc = |bytes: &[u8]| i64::from(crc32fast::hash(bytes));
     Ok(Arc::new(batch.get::<BinaryViewArray>(0)?.iter().map(|bytes| bytes.map(crc)).collect::<Int64Array>()))
-}
-
-fn uuids(batch: &Arguments) -> Result<ArrayRef> {
-    texts((0..batch.rows).map(|_| Some(uuid::Uuid::new_v4().to_string())))
 }
 
 fn current_user(args: Vec<Typed>, cx: &Context) -> Result<Typed> {

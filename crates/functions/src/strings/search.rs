@@ -79,6 +79,9 @@ fn field(mut args: Vec<Typed>, cx: &Context) -> Result<Typed> {
         return Err(format!("can't compare values of type {}", arg.ty));
     }
     let wanted = args.remove(0);
+    if wanted.expr.is_volatile() {
+        return Err("argument 1 can't be random; select it in a subquery first".into());
+    }
     let mut branches = Vec::new();
     for (position, candidate) in (1_i32..).zip(args) {
         if discriminant(&candidate.ty) == discriminant(&wanted.ty) && wanted.ty != HiveType::Void {
