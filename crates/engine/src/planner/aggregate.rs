@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
-use datafusion::common::tree_node::TreeNode;
 use datafusion::functions_aggregate::{count::count, grouping::grouping};
 use datafusion::logical_expr::{Aggregate, Expr, GroupingSet, LogicalPlan, cast, col, lit};
 use osmia_functions::Typed;
@@ -113,7 +112,7 @@ impl Planner<'_> {
         Ok(Typed::new(bits.reduce(|higher, bit| higher * lit(2_i64) + bit).unwrap_or(lit(0_i64)), HiveType::BigInt))
     }
 
-    /// Groups `input` if the query asks for that, and makes `exprs` read the result.
+    /// Groups `input`, and makes `exprs` read the result.
     pub(super) fn aggregate(
         &mut self,
         input: LogicalPlan,
@@ -121,14 +120,6 @@ impl Planner<'_> {
         groups: &Groups,
         exprs: &mut [&mut Expr],
     ) -> Result<LogicalPlan> {
-        let has_aggregate =
-            |expr: &&mut Expr| expr.exists(|node| Ok(matches!(node, Expr::AggregateFunction(_)))).unwrap_or(false);
-        if select.group_by.is_none() && !exprs.iter().any(has_aggregate) {
-            return match &select.having {
-                Some(having) => Err(mistake(having.at, "HAVING needs GROUP BY or an aggregate; use WHERE")),
-                None => Ok(input),
-            };
-        }
         let is_in_a_set = |index| groups.sets.as_ref().is_none_or(|sets| sets.iter().any(|set| set.contains(&index)));
         let mut computed = all_columns(&input);
         let mut keys = Vec::new();
@@ -166,6 +157,10 @@ impl Planner<'_> {
                 }
                 Some(self.column_for(node, call.func.name(), &mut aggregates))
             })?;
+        }
+        if group_exprs.is_empty() && aggregates.is_empty() {
+            // DataFusion needs something to compute.
+            aggregates.push((count(lit(1)), self.new_column("rows", HiveType::BigInt).expr));
         }
 
         let aggregates = aggregates.into_iter().map(|(aggregate, column)| named(aggregate, &column)).collect();

@@ -152,6 +152,7 @@ impl Planner<'_> {
             }
             (Function::Scalar(bind), None) => bind(self.exprs(&call.args, scope)?, &self.context),
             (Function::Aggregate(bind), None) => {
+                self.has_aggregate = true;
                 let inside = Scope::new(scope.fields, scope.environment, "an aggregate's argument");
                 bind(self.exprs(&call.args, &inside)?, call.distinct, &self.context)
             }

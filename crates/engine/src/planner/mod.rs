@@ -18,6 +18,7 @@ mod transcript;
 mod usage;
 mod window;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use datafusion::common::DataFusionError;
@@ -120,14 +121,15 @@ struct Planner<'a> {
     names_made: usize,
     relations: usize,
     depth: usize,
+    /// The current SELECT calls an aggregate. Its expressions may not show that: `round(avg(x), NULL)` is just NULL.
+    has_aggregate: bool,
     /// Where each column was last named, by its own name.
-    mentions: std::collections::HashMap<String, Pos>,
+    mentions: HashMap<String, Pos>,
 }
 
 impl<'a> Planner<'a> {
     fn new(informant: Informant<'a>, earlier: Findings) -> Result<Self> {
-        let (found, mentions) =
-            (Findings { is_printed: earlier.is_printed, ..Findings::default() }, Default::default());
+        let found = Findings { is_printed: earlier.is_printed, ..Findings::default() };
         Ok(Self {
             informant,
             context: informant.context()?,
@@ -136,7 +138,8 @@ impl<'a> Planner<'a> {
             names_made: 0,
             relations: 0,
             depth: 0,
-            mentions,
+            has_aggregate: false,
+            mentions: HashMap::new(),
         })
     }
 

@@ -42,6 +42,7 @@ impl Planner<'_> {
             windows: Some(&select.windows),
             ..Scope::new(&fields, environment, "the select list")
         };
+        let outer_has_aggregate = std::mem::take(&mut self.has_aggregate);
         let mut items = self.items(select, &scope)?;
         if self.found.is_printed && self.depth == 1 && query.is_some() {
             items.iter_mut().for_each(|item| item.value = functions::shrink(item.value.clone()));
@@ -54,12 +55,17 @@ impl Planner<'_> {
         let mut having = having.transpose()?;
         let keys = query.map(|query| self.sort_keys(query, &items, &Scope { clause: "ORDER BY", ..later }));
         let mut keys = keys.transpose()?.unwrap_or_default();
+        let has_aggregate = std::mem::replace(&mut self.has_aggregate, outer_has_aggregate);
 
         let exprs = items.iter_mut().map(|item| &mut item.value.expr).chain(keys.iter_mut().map(|key| &mut key.expr));
         let mut exprs: Vec<_> = exprs.collect();
         let shown = exprs.len();
         exprs.extend(&mut having);
-        plan = self.aggregate(plan, select, &groups, &mut exprs)?;
+        if has_aggregate || select.group_by.is_some() {
+            plan = self.aggregate(plan, select, &groups, &mut exprs)?;
+        } else if let Some(having) = &select.having {
+            return Err(mistake(having.at, "HAVING needs GROUP BY or an aggregate; use WHERE"));
+        }
         exprs.truncate(shown);
         let windows = self.extract_windows(&mut exprs)?;
         if let Some(having) = having {
@@ -72,7 +78,9 @@ impl Planner<'_> {
         let others = if keys.is_empty() || select.distinct { Vec::new() } else { all_columns(&plan) };
         let Relation { mut plan, fields } = self.project(plan, items, others)?;
         let outputs: Vec<_> = fields.iter().map(|field| field.value.expr.clone()).collect();
-        if select.distinct {
+        // One row is distinct already, and under DISTINCT a correlated `count` would be NULL for no rows.
+        let is_one_row = has_aggregate && select.group_by.is_none();
+        if select.distinct && !is_one_row {
             fields.iter().for_each(|field| self.read_whole(&field.origin));
             plan = LogicalPlanBuilder::from(plan).distinct()?.build()?;
         }

@@ -6,7 +6,7 @@ use datafusion::common::ScalarValue;
 use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Subquery, lit, when};
-use osmia_functions::{Typed, comparable};
+use osmia_functions::{Typed, comparable, nullable};
 use osmia_hiveql::ast::{self, ExprKind, Pos};
 use osmia_types::HiveType;
 
@@ -79,7 +79,8 @@ impl Planner<'_> {
     pub(super) fn scalar_subquery(&mut self, query: &ast::Query, at: Pos, scope: &Scope) -> Result<Typed> {
         let (plan, only) = self.one_column(query, at, scope)?;
         check_correlation(&plan, true, at)?;
-        Ok(Typed::new(Expr::ScalarSubquery(subquery(plan)), only.ty))
+        // No row gives NULL, yet DataFusion believes a column that says it has none, such as a count.
+        Ok(nullable(Typed::new(Expr::ScalarSubquery(subquery(plan)), only.ty), &self.context))
     }
 
     fn subquery(&mut self, query: &ast::Query, scope: &Scope) -> Result<Relation> {
@@ -125,10 +126,18 @@ fn check_correlation(mut plan: &LogicalPlan, is_scalar: bool, at: Pos) -> Result
     let refuse =
         |what: &str| Err(mistake(at, format!("a subquery that names an outer column {what}; rewrite it as a join")));
     let mut is_one_row = plan.all_out_ref_exprs().is_empty();
+    let mut is_correlated_above = false;
     while !plan.all_out_ref_exprs().is_empty() {
         plan = match plan {
-            LogicalPlan::Filter(filter) => &filter.input,
+            LogicalPlan::Filter(filter) => {
+                is_correlated_above |= plan.contains_outer_reference();
+                &filter.input
+            }
             _ if plan.contains_outer_reference() => return refuse("can name it only in its WHERE"),
+            // A row that such a HAVING rejects would come back as the aggregate of no rows.
+            LogicalPlan::Aggregate(_) if is_scalar && is_correlated_above => {
+                return refuse("can name it only in its WHERE");
+            }
             LogicalPlan::Aggregate(aggregate) => {
                 let has_keys = !aggregate.group_expr.is_empty();
                 if has_keys == is_scalar || matches!(aggregate.group_expr.first(), Some(Expr::GroupingSet(_))) {

@@ -2,6 +2,7 @@
 
 use arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::expr::{WindowFunction, WindowFunctionParams};
 use datafusion::logical_expr::{
     Expr, LogicalPlan, SortExpr, Window, WindowFrame, WindowFrameBound, WindowFrameUnits, cast,
@@ -36,10 +37,12 @@ impl Planner<'_> {
             keys.into_iter().map(|(value, key)| value.expr.sort(!key.descending, key.nulls_first)).collect();
         window_frame.regularize_order_bys(&mut order_by)?;
 
+        // An aggregate beside a window function, as in `lag(x, 1, count(*))`, is one of that function's arguments.
+        let is_aggregate = !value.expr.exists(|node| Ok(matches!(node, Expr::WindowFunction(_))))?;
         rewrite(&mut value.expr, |node| {
             let mut function = match node {
                 Expr::WindowFunction(function) => (**function).clone(),
-                Expr::AggregateFunction(call) => {
+                Expr::AggregateFunction(call) if is_aggregate => {
                     let mut function = WindowFunction::new(call.func.clone(), call.params.args.clone());
                     function.params.distinct = call.params.distinct;
                     function.params.filter = call.params.filter.clone();

@@ -49,6 +49,12 @@ pub fn cast(value: Typed, to: &HiveType, cx: &Context) -> Result<Typed> {
     })
 }
 
+/// The same value, which the optimizer must allow to be NULL.
+pub fn nullable(value: Typed, cx: &Context) -> Typed {
+    let ty = value.ty.clone();
+    kernel("nullable", |args| args.array(0), vec![value], ty, cx)
+}
+
 fn keeps_its_text(from: &HiveType, to: &HiveType) -> bool {
     use HiveType::{Char, Varchar};
     match (from, to) {
