@@ -137,9 +137,6 @@ fn frame(frame: Option<Frame>, keys: &mut [(Typed, &ast::SortKey)]) -> std::resu
         return Ok(WindowFrame::new(None));
     }
     let frame @ Frame { rows, start, end } = frame.unwrap_or(default);
-    if distance(start) > distance(end) || distance(start) == i64::MAX || distance(end) == i64::MIN {
-        return Err("the window's frame ends before it starts");
-    }
     if has_distance(frame) {
         let [(key, _)] = keys else { return Err("RANGE with a distance needs exactly one ORDER BY key") };
         // A type wide enough that adding the distance can't overflow. A date's distance is in days.
@@ -176,16 +173,7 @@ fn frame(frame: Option<Frame>, keys: &mut [(Typed, &ast::SortKey)]) -> std::resu
     Ok(WindowFrame::new_bounds(units, bound(start), bound(end)))
 }
 
-/// From the current row.
-fn distance(bound: FrameBound) -> i64 {
-    match bound {
-        FrameBound::Preceding(amount) => amount.map_or(i64::MIN, |amount| -i64::from(amount)),
-        FrameBound::CurrentRow => 0,
-        FrameBound::Following(amount) => amount.map_or(i64::MAX, i64::from),
-    }
-}
-
 /// Whether it is a RANGE that reaches a certain way from its key's value.
 fn has_distance(Frame { rows, start, end }: Frame) -> bool {
-    !rows && [start, end].into_iter().any(|bound| ![i64::MIN, 0, i64::MAX].contains(&distance(bound)))
+    !rows && [start, end].into_iter().any(|bound| ![i64::MIN, 0, i64::MAX].contains(&bound.distance()))
 }

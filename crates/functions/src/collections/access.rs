@@ -26,7 +26,7 @@ pub fn index(container: Typed, key: Typed, cx: &Context) -> Result<Typed> {
         }
         HiveType::Array(_) => Err(format!("an array's subscript must be an integer, not {}", key.ty)),
         HiveType::Map(keys, values) => {
-            // A key is never narrowed, since it might then equal another.
+            // An integer or text key is never narrowed, since it might then equal another.
             let shared = match keys.as_ref() {
                 _ if !key.ty.is_primitive() => None,
                 ty if ty.is_integer() => common_type(ty, &key.ty).filter(|_| integral),

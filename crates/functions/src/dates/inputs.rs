@@ -88,23 +88,3 @@ fn rolls_over(text: &str) -> bool {
     matches!((field(1), field(2)), (Some(1..=12), Some(1..=31)))
         && text.bytes().all(|byte| byte.is_ascii_digit() || b"- :.".contains(&byte))
 }
-
-/// What was compiled from the latest row's text, so that a constant is compiled once for a batch.
-pub(super) struct Latest<'a, T> {
-    compile: fn(&str) -> Result<T>,
-    entry: Option<(&'a str, T)>,
-}
-
-impl<'a, T> Latest<'a, T> {
-    pub fn new(compile: fn(&str) -> Result<T>) -> Self {
-        Self { compile, entry: None }
-    }
-
-    pub fn get(&mut self, text: &'a str) -> Result<&T> {
-        self.entry.take_if(|(known, _)| *known != text);
-        match &mut self.entry {
-            Some((_, compiled)) => Ok(compiled),
-            entry => Ok(&entry.insert((text, (self.compile)(text)?)).1),
-        }
-    }
-}

@@ -11,9 +11,9 @@ use datafusion::logical_expr::lit;
 use osmia_types::java_time::{Parsed, Pattern};
 use osmia_types::{Clock, HiveType, parse};
 
-use super::inputs::{DATE_AND_TIME, Latest, temporal, text, times};
+use super::inputs::{DATE_AND_TIME, temporal, text, times};
 use crate::Function::Scalar;
-use crate::kernel::{Arguments, arity, exactly, kernel};
+use crate::kernel::{Arguments, Last, arity, exactly, kernel};
 use crate::maths::numbers::bigint;
 use crate::registry::Entries;
 use crate::{Context, Result, Typed};
@@ -90,12 +90,12 @@ fn seconds_of_strings(batch: &Arguments) -> Result<ArrayRef> {
         Some(offset) => local.and_utc().timestamp_millis() - i64::from(offset) * 1000,
         None => Clock::instant_in(&batch.clock.zone(), local).timestamp_millis(),
     };
-    let mut compiled = Latest::new(Pattern::new);
+    let mut compiled = Last::new();
     let mut seconds = Int64Array::builder(batch.rows);
     for (text, pattern) in texts.iter().zip(&patterns) {
         let parsed = match (text, pattern) {
             // Java counts reading nothing as a failure.
-            (Some(text), Some(pattern)) if !pattern.is_empty() => compiled.get(pattern)?.parse(text),
+            (Some(text), Some(pattern)) if !pattern.is_empty() => compiled.get(pattern, Pattern::new)?.parse(text),
             _ => None,
         };
         seconds.append_option(parsed.map(|parsed| millis(parsed) / 1000));
@@ -126,13 +126,13 @@ fn date_format(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
 /// The pattern is the second argument.
 fn formatted(batch: &Arguments, times: Vec<Option<DateTime<Tz>>>) -> Result<ArrayRef> {
     let patterns = batch.get::<StringViewArray>(1)?;
-    let mut compiled = Latest::new(Pattern::new);
+    let mut compiled = Last::new();
     let mut texts = StringViewBuilder::with_capacity(batch.rows);
     let mut text = String::new();
     for row in times.into_iter().zip(&patterns) {
         if let (Some(time), Some(pattern)) = row {
             text.clear();
-            compiled.get(pattern)?.format(&time, &mut text);
+            compiled.get(pattern, Pattern::new)?.format(&time, &mut text);
             texts.append_value(&text);
         } else {
             texts.append_null();

@@ -5,9 +5,9 @@ use arrow::array::{ArrayRef, Int64Array, StringViewArray};
 use chrono::NaiveDateTime;
 use osmia_types::{Clock, HiveType};
 
-use super::inputs::{Latest, times};
+use super::inputs::times;
 use crate::Function::Scalar;
-use crate::kernel::{Arguments, Compute, arguments, kernel};
+use crate::kernel::{Arguments, Compute, Last, arguments, kernel};
 use crate::registry::Entries;
 use crate::{Context, Result, Typed};
 
@@ -43,11 +43,11 @@ fn to_utc(reading: NaiveDateTime, zone: &Tz) -> NaiveDateTime {
 
 fn moved(batch: &Arguments, convert: fn(NaiveDateTime, &Tz) -> NaiveDateTime) -> Result<ArrayRef> {
     let names = batch.get::<StringViewArray>(1)?;
-    let mut zones = Latest::new(zone);
+    let mut zones = Last::new();
     let mut ticks = Int64Array::builder(batch.rows);
     for row in times(batch, 0)?.into_iter().zip(&names) {
         if let (Some(time), Some(name)) = row {
-            let reading = convert(time.naive_local(), zones.get(name)?);
+            let reading = convert(time.naive_local(), zones.get(name, zone)?);
             ticks.append_value(batch.clock.ticks_at(reading).map_err(|error| error.to_string())?);
         } else {
             ticks.append_null();

@@ -78,7 +78,7 @@ fn log(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     if args.len() == 1 {
         on_doubles::<1>("log", |batch| map(batch, ln), args, cx)
     } else {
-        on_doubles::<2>("log_in_base", |batch| map_pairs(batch, in_base), args, cx)
+        on_doubles::<2>("log:base", |batch| map_pairs(batch, in_base), args, cx)
     }
 }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, BinaryViewArray};
 use osmia_types::HiveType;
 
-use super::rows::{BINARY, INT, Last, STRING, bind, byte_offset, check_size, pairs, texts, triples, write_texts};
-use crate::kernel::{Arguments, Compute, arguments, arity, kernel};
+use super::rows::{BINARY, INT, STRING, bind, byte_offset, check_size, pairs, texts, triples, write_texts};
+use crate::kernel::{Arguments, Compute, Last, arguments, arity, kernel};
 use crate::registry::Entries;
 use crate::registry::Function::Scalar;
 use crate::{Context, Result, Typed, cast};

@@ -4,10 +4,10 @@ use arrow::array::{ArrayRef, AsArray};
 use arrow::datatypes::Float64Type;
 use osmia_types::HiveType;
 
-use super::rows::{Last, STRING, bind, pairs, write_texts};
+use super::rows::{STRING, bind, pairs, write_texts};
 use super::syntax::number_format::Layout;
 use super::syntax::numeral::Numeral;
-use crate::kernel::{Arguments, exactly};
+use crate::kernel::{Arguments, Last, exactly};
 use crate::registry::Entries;
 use crate::registry::Function::Scalar;
 use crate::{Context, Result, Typed};

@@ -2,9 +2,9 @@
 
 use arrow::array::ArrayRef;
 
-use super::rows::{Last, STRING, bind, pairs, write_optional_texts};
+use super::rows::{STRING, bind, pairs, write_optional_texts};
 use super::syntax::{json, json_path};
-use crate::kernel::Arguments;
+use crate::kernel::{Arguments, Last};
 use crate::registry::Entries;
 use crate::registry::Function::Scalar;
 use crate::{Context, Result, Typed};

@@ -4,9 +4,9 @@ use arrow::array::ArrayRef;
 use datafusion::common::ScalarValue;
 use osmia_types::HiveType;
 
-use super::rows::{Last, STRING, as_text, check_size, pairs, write_texts};
+use super::rows::{STRING, as_text, check_size, pairs, write_texts};
 use super::syntax::printf::{Piece, Value, parse};
-use crate::kernel::{Arguments, arity, kernel};
+use crate::kernel::{Arguments, Last, arity, kernel};
 use crate::registry::Entries;
 use crate::registry::Function::Scalar;
 use crate::{Context, Result, Typed, cast};

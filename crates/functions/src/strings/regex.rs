@@ -12,9 +12,9 @@ use fancy_regex::Regex;
 use indexmap::IndexMap;
 use osmia_types::{HiveType, java_regex};
 
-use super::rows::{INT, Last, STRING, bind, check_size, pairs, triples, write_optional_texts, write_texts};
+use super::rows::{INT, STRING, bind, check_size, pairs, triples, write_optional_texts, write_texts};
 use crate::collections::{list_array, map_array, offsets};
-use crate::kernel::{Arguments, arguments, kernel};
+use crate::kernel::{Arguments, Last, arguments, kernel};
 use crate::registry::Entries;
 use crate::registry::Function::Scalar;
 use crate::{Context, Result, Typed, cast};

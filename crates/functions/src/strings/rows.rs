@@ -113,20 +113,3 @@ pub(super) fn byte_offset(text: &str, chars: usize) -> Option<usize> {
     }
     text.char_indices().map(|(offset, _)| offset).chain([text.len()]).nth(chars)
 }
-
-/// What was last made from an argument such as a pattern, which rarely changes from row to row.
-pub(super) struct Last<K, T>(Option<(K, T)>);
-
-impl<K: Copy + PartialEq, T> Last<K, T> {
-    pub fn new() -> Self {
-        Self(None)
-    }
-
-    pub fn get(&mut self, key: K, make: impl FnOnce(K) -> Result<T>) -> Result<&T> {
-        let entry = match self.0.take() {
-            Some(entry) if entry.0 == key => entry,
-            _ => (key, make(key)?),
-        };
-        Ok(&self.0.insert(entry).1)
-    }
-}

@@ -3,9 +3,9 @@
 use arrow::array::ArrayRef;
 
 use super::regex::{compiled, gave_up};
-use super::rows::{Last, STRING, bind, pairs, texts, triples, write_optional_texts};
+use super::rows::{STRING, bind, pairs, texts, triples, write_optional_texts};
 use super::syntax::url::Url;
-use crate::kernel::{Arguments, arguments, kernel};
+use crate::kernel::{Arguments, Last, arguments, kernel};
 use crate::registry::Entries;
 use crate::registry::Function::Scalar;
 use crate::{Context, Result, Typed};

@@ -76,6 +76,7 @@ pub struct Window {
     pub frame: Option<Frame>,
 }
 
+/// The parser has checked that it does not start after it ends.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Frame {
     /// ROWS, not RANGE.
@@ -90,6 +91,17 @@ pub enum FrameBound {
     Preceding(Option<u32>),
     CurrentRow,
     Following(Option<u32>),
+}
+
+impl FrameBound {
+    /// How far after the current row it is. UNBOUNDED is the least or the greatest number.
+    pub fn distance(self) -> i64 {
+        match self {
+            Self::Preceding(amount) => amount.map_or(i64::MIN, |amount| -i64::from(amount)),
+            Self::CurrentRow => 0,
+            Self::Following(amount) => amount.map_or(i64::MAX, i64::from),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -42,7 +42,7 @@ impl Parser<'_> {
 
     /// The rest of a query whose FROM came before the INSERT.
     fn query_of(&mut self, from: Box<Relation>) -> Result<Box<Query>> {
-        let select = self.nested(|parser| parser.select_from(Some(from)))?;
+        let select = self.nested(|parser| parser.select(Some(from)))?;
         let mut query = plain_query(QueryBody::Select(select));
         self.ordering(&mut query)?;
         self.limit(&mut query)?;

@@ -109,7 +109,7 @@ impl Parser<'_> {
         } else if self.sees("VALUES") {
             self.values_query().map(QueryBody::Nested)
         } else {
-            self.select().map(QueryBody::Select)
+            self.select(None).map(QueryBody::Select)
         }
     }
 

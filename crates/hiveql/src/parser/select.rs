@@ -18,13 +18,8 @@ pub(super) fn plain_select(items: Vec<SelectItem>, at: Pos) -> Box<Select> {
 }
 
 impl Parser<'_> {
-    /// `SELECT … FROM …`, or Hive's `FROM … SELECT …`.
-    pub(super) fn select(&mut self) -> Result<Box<Select>> {
-        self.select_from(None)
-    }
-
-    /// `from` is the relation of a FROM that has already been read.
-    pub(super) fn select_from(&mut self, from: Option<Box<Relation>>) -> Result<Box<Select>> {
+    /// `SELECT … FROM …`, or Hive's `FROM … SELECT …`. `from` is the relation of a FROM that has already been read.
+    pub(super) fn select(&mut self, from: Option<Box<Relation>>) -> Result<Box<Select>> {
         let mut select = plain_select(Vec::new(), self.peek().at);
         select.from = from.map(|from| *from);
         self.source(&mut select)?;

@@ -61,7 +61,7 @@ impl Parser<'_> {
         let start = self.frame_bound()?;
         let end = if between { self.require("AND").and_then(|()| self.frame_bound())? } else { FrameBound::CurrentRow };
         let backwards = start == FrameBound::Following(None) || end == FrameBound::Preceding(None);
-        if backwards || distance(start) > distance(end) {
+        if backwards || start.distance() > end.distance() {
             return Err(SqlError::new(token.at, "this frame starts after it ends"));
         }
         Ok(Frame { rows: token.is("ROWS"), start, end })
@@ -113,14 +113,5 @@ impl Parser<'_> {
         let sorted =
             keys.iter().map(|key| SortKey { expr: key.clone(), descending: false, nulls_first: true }).collect();
         Ok((keys, sorted))
-    }
-}
-
-/// How far after the current row a bound is.
-fn distance(bound: FrameBound) -> i64 {
-    match bound {
-        FrameBound::Preceding(amount) => -amount.map_or(i64::MAX, i64::from),
-        FrameBound::CurrentRow => 0,
-        FrameBound::Following(amount) => amount.map_or(i64::MAX, i64::from),
     }
 }
