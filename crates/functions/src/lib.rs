@@ -20,7 +20,7 @@ mod typed;
 mod windows;
 
 pub use collections::{field, index};
-pub use convert::{cast, common_type, comparable, literal, nullable, shrink, union_type};
+pub use convert::{cast, common_type, comparable, literal, opaque, shrink, union_type};
 pub use dates::interval;
 pub use registry::{Function, Generated, find, names};
 pub use typed::{Context, Result, Typed};

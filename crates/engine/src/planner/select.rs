@@ -2,13 +2,13 @@
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::expr::{Exists, InSubquery};
-use datafusion::logical_expr::{Expr, Filter, LogicalPlan, LogicalPlanBuilder, cast};
+use datafusion::logical_expr::{Expr, Filter, LogicalPlan, LogicalPlanBuilder};
 use osmia_functions::{self as functions, Function};
 use osmia_hiveql::ast::{self, ExprKind, Pos, SelectItem};
-use osmia_types::did_you_mean;
+use osmia_types::{HiveType, did_you_mean};
 
 use super::scope::{Environment, Field, Relation, Scope, Visibility};
-use super::{Planner, all_columns, mistake};
+use super::{Planner, all_columns, mistake, named, projection};
 use crate::Result;
 
 impl Planner<'_> {
@@ -24,7 +24,8 @@ impl Planner<'_> {
             None => Relation { plan: LogicalPlanBuilder::empty(true).build()?, fields: Vec::new() },
         };
         if let Some(condition) = &select.filter {
-            plan = filter(plan, self.filter(condition, &Scope::new(&fields, environment, "WHERE"))?)?;
+            let condition = self.filter(condition, &Scope::new(&fields, environment, "WHERE"))?;
+            plan = self.restrict(plan, condition)?;
         }
         if let Some((call, at, names)) = lone_generator(select)? {
             let Relation { plan, fields } =
@@ -69,7 +70,7 @@ impl Planner<'_> {
         exprs.truncate(shown);
         let windows = self.extract_windows(&mut exprs)?;
         if let Some(having) = having {
-            plan = filter(plan, having)?;
+            plan = self.restrict(plan, having)?;
         }
         plan = self.add_windows(plan, windows)?;
 
@@ -95,6 +96,20 @@ impl Planner<'_> {
         Ok(Relation { plan, fields })
     }
 
+    /// Each `rand()` in the condition becomes a column, or the optimizer would move it below a join or an aggregate.
+    fn restrict(&mut self, input: LogicalPlan, mut condition: Expr) -> Result<LogicalPlan> {
+        if !condition.is_volatile() {
+            return filter(input, condition);
+        }
+        let mut exprs = all_columns(&input);
+        rewrite(&mut condition, |node| {
+            let column = node.is_volatile_node().then(|| self.new_column("drawn", HiveType::Void).expr)?;
+            exprs.push(named(node.clone(), &column));
+            Some(column)
+        })?;
+        filter(projection(input, exprs)?, condition)
+    }
+
     fn items(&mut self, select: &ast::Select, scope: &Scope) -> Result<Vec<Field>> {
         let mut items: Vec<Field> = Vec::new();
         for item in &select.items {
@@ -112,7 +127,7 @@ impl Planner<'_> {
                     let (mut value, origin) = self.traced(expr, scope)?;
                     // ORDER BY finds an item by its expression, so a second `rand()` must not look like the first.
                     while value.expr.is_volatile() && items.iter().any(|item| item.value.expr == value.expr) {
-                        value.expr = cast(value.expr, value.ty.to_arrow(&self.context.clock));
+                        value = functions::opaque(value, &self.context);
                     }
                     items.push(Field { origin, ..Field::new(&name, value) });
                 }
@@ -147,19 +162,19 @@ impl Planner<'_> {
 
     /// Refuses an expression that names a column which `plan` no longer has.
     pub(super) fn require_available(&self, expr: &Expr, plan: &LogicalPlan, near: Pos, complaint: &str) -> Result<()> {
-        let mut named = expr.column_refs();
+        let mut columns = expr.column_refs();
         expr.apply(|node| {
             if let Expr::ScalarSubquery(subquery)
             | Expr::Exists(Exists { subquery, .. })
             | Expr::InSubquery(InSubquery { subquery, .. }) = node
             {
-                named.extend(subquery.outer_ref_columns.iter().filter_map(|outer| {
+                columns.extend(subquery.outer_ref_columns.iter().filter_map(|outer| {
                     if let Expr::OuterReferenceColumn(_, column) = outer { Some(column) } else { None }
                 }));
             }
             Ok(TreeNodeRecursion::Continue)
         })?;
-        let missing = named.into_iter().filter(|column| !plan.schema().has_column(column));
+        let missing = columns.into_iter().filter(|column| !plan.schema().has_column(column));
         let placed = missing.map(|column| (self.mentions.get(&column.name).copied().unwrap_or(near), &column.name));
         match placed.min_by_key(|(at, _)| (at.line, at.column)) {
             Some((at, name)) => {

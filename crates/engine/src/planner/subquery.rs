@@ -6,7 +6,7 @@ use datafusion::common::ScalarValue;
 use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Subquery, lit, when};
-use osmia_functions::{Typed, comparable, nullable};
+use osmia_functions::{Typed, comparable, opaque};
 use osmia_hiveql::ast::{self, ExprKind, Pos};
 use osmia_types::HiveType;
 
@@ -80,7 +80,7 @@ impl Planner<'_> {
         let (plan, only) = self.one_column(query, at, scope)?;
         check_correlation(&plan, true, at)?;
         // No row gives NULL, yet DataFusion believes a column that says it has none, such as a count.
-        Ok(nullable(Typed::new(Expr::ScalarSubquery(subquery(plan)), only.ty), &self.context))
+        Ok(opaque(Typed::new(Expr::ScalarSubquery(subquery(plan)), only.ty), &self.context))
     }
 
     fn subquery(&mut self, query: &ast::Query, scope: &Scope) -> Result<Relation> {

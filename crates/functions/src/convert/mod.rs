@@ -49,10 +49,10 @@ pub fn cast(value: Typed, to: &HiveType, cx: &Context) -> Result<Typed> {
     })
 }
 
-/// The same value, which the optimizer must allow to be NULL.
-pub fn nullable(value: Typed, cx: &Context) -> Typed {
+/// The same value, of which the optimizer can assume nothing: not that it is never NULL, nor that it equals another.
+pub fn opaque(value: Typed, cx: &Context) -> Typed {
     let ty = value.ty.clone();
-    kernel("nullable", |args| args.array(0), vec![value], ty, cx)
+    kernel("opaque", |args| args.array(0), vec![value], ty, cx)
 }
 
 fn keeps_its_text(from: &HiveType, to: &HiveType) -> bool {
