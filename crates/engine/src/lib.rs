@@ -3,12 +3,12 @@
 //! A [`Session`] hands each statement to `statements`. `planner` plans a query over the tables that `scan` provides,
 //! whose files come from `store` and are read by a [`StorageHandler`]'s [`InputFormat`].
 
-mod checkpoint;
 mod error;
 mod formats;
 mod handler;
 mod memory;
 mod monitor;
+mod operators;
 mod output;
 mod planner;
 #[doc(hidden)]
@@ -29,8 +29,8 @@ pub use handler::{
     Access, FileRows, FileWriter, InputFormat, OutputFormat, RowColumn, Rows, Scan, ScanRequest, StorageHandler, Table,
 };
 pub use monitor::{Monitor, Progress};
-pub use output::Output;
-pub use report::Message;
+pub use output::{Output, WORKER_STACK};
+pub use report::{Message, plural};
 pub use session::{Session, Statement};
 pub use settings::parse_size;
 pub use store::InputFile;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use osmia_hiveql::ast::PartitionSpec;
 
-use super::load::Target;
+use super::target::Target;
 use super::{Definition, Execution};
 use crate::monitor::Watch;
 use crate::report::plural;
@@ -181,7 +181,7 @@ impl Execution<'_> {
                 "a merged file does not read back with all its records; nothing was changed",
             ));
         }
-        Ok(Some((StagedFile { path, folder: folder.to_owned() }, sound)))
+        Ok(Some((target.assign(path, folder)?, sound)))
     }
 }
 
