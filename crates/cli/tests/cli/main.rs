@@ -12,6 +12,7 @@ mod manual;
 mod memory;
 mod protobuf;
 mod public;
+mod queries;
 mod shell;
 mod splits;
 mod statements;

@@ -1,0 +1,73 @@
+//! Queries that have no recorded answer from Hive: random ones, and those that it refuses.
+
+use crate::support::Sandbox;
+
+const TABLES: &str = "WITH t AS (SELECT * FROM (VALUES (1, 'a'), (2, 'a'), (3, 'b'), (4, 'c'), (5, 'c')) v (id, k)),
+    big AS (SELECT posexplode(split(space(999), ' ')) AS (n, s))";
+
+fn answer(query: &str) -> String {
+    Sandbox::new().sql(&format!("{TABLES} {query}"))
+}
+
+fn numbers(query: &str) -> Vec<f64> {
+    answer(query).lines().map(|line| line.rsplit('\t').next().unwrap().parse().unwrap()).collect()
+}
+
+#[test]
+fn a_sort_by_a_random_value_shuffles() {
+    for query in [
+        "SELECT n FROM big ORDER BY rand()",
+        "SELECT n FROM big DISTRIBUTE BY rand() SORT BY uuid()",
+        "SELECT n, row_number() OVER (ORDER BY rand()) FROM big ORDER BY n",
+    ] {
+        let numbers = numbers(query);
+        assert!(numbers.len() == 1000 && !numbers.is_sorted(), "{query}");
+    }
+    assert!(numbers("SELECT rand() a, rand() b FROM big ORDER BY b").is_sorted());
+}
+
+#[test]
+fn a_random_filter_samples_the_rows_that_it_is_given() {
+    for query in [
+        "SELECT count(*) FROM (SELECT DISTINCT n FROM big, t) d WHERE rand() < 0.5",
+        "SELECT count(*) FROM (SELECT n FROM big, t GROUP BY n HAVING rand() < 0.5) g",
+        "SELECT count(*) FROM t LATERAL VIEW explode(split(space(999), ' ')) e AS s WHERE rand() < 0.5 AND id = 1",
+    ] {
+        assert!((350.0..650.0).contains(&numbers(query)[0]), "{query}");
+    }
+}
+
+#[test]
+fn a_random_operand_is_drawn_once() {
+    for (query, expected) in [
+        ("SELECT count(coalesce(if(rand() < 0.5, NULL, 1), n + 1)) FROM big", "1000\n"),
+        ("SELECT max(nullif(floor(rand() * 2), 1)) FROM big", "0\n"),
+        ("SELECT count(*) FROM big WHERE floor(rand() * 2) IN (n - n, 1)", "1000\n"),
+        (
+            "SELECT count(*) FROM (SELECT count(*) OVER (PARTITION BY floor(rand() * 2)) c FROM big) w WHERE c < 350",
+            "0\n",
+        ),
+    ] {
+        assert_eq!(answer(query), expected, "{query}");
+    }
+    Sandbox::new().refuses("SELECT field(floor(rand() * 2), 0L, 1L)", &["can't be random"]);
+}
+
+#[test]
+fn an_aggregate_groups_its_query_wherever_it_stands() {
+    assert_eq!(answer("SELECT round(avg(id), NULL), field(max(k), 1) FROM t"), "NULL\t0\n");
+    assert_eq!(answer("SELECT lag(count(*), 1, count(*)) OVER (ORDER BY k) FROM t GROUP BY k ORDER BY k"), "2\n2\n1\n");
+}
+
+#[test]
+fn a_scalar_subquery_tells_no_row_from_a_count_of_none() {
+    assert_eq!(answer("SELECT (SELECT 1 FROM t WHERE id > 5)"), "NULL\n");
+    let count = "count(*) FROM t u WHERE u.k = t.k AND u.id > 2";
+    assert_eq!(
+        answer(&format!("SELECT id FROM t WHERE (SELECT {count} HAVING count(*) > 0) IS NULL ORDER BY id")),
+        "1\n2\n"
+    );
+    assert_eq!(answer(&format!("SELECT id, (SELECT DISTINCT {count}) FROM t ORDER BY id LIMIT 1")), "1\t0\n");
+    Sandbox::new()
+        .refuses(&format!("{TABLES} SELECT (SELECT {count} HAVING count(*) > t.id) FROM t"), &["only in its WHERE"]);
+}
