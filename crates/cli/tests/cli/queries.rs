@@ -68,6 +68,19 @@ fn a_scalar_subquery_tells_no_row_from_a_count_of_none() {
         "1\n2\n"
     );
     assert_eq!(answer(&format!("SELECT id, (SELECT DISTINCT {count}) FROM t ORDER BY id LIMIT 1")), "1\t0\n");
-    Sandbox::new()
-        .refuses(&format!("{TABLES} SELECT (SELECT {count} HAVING count(*) > t.id) FROM t"), &["only in its WHERE"]);
+}
+
+#[test]
+fn a_correlated_having_is_tested_for_each_outer_row() {
+    for (item, having, expected) in [
+        ("max(u.id)", "max(u.id) > t.id", "NULL NULL NULL 5 NULL"),
+        ("count(*)", "count(*) < t.id - 1", "NULL 0 1 2 2"),
+        ("count(*)", "count(*) > t.id - 3", "0 0 1 2 NULL"),
+        ("count(*)", "count(*) = 0 OR max(u.id + NULL) > 0", "0 0 NULL NULL NULL"),
+        ("7", "count(*) < 2", "7 7 7 NULL NULL"),
+    ] {
+        let value = format!("SELECT {item} FROM t u WHERE u.k = t.k AND u.id > 2 HAVING {having}");
+        let values = answer(&format!("SELECT ({value}) FROM t ORDER BY id"));
+        assert_eq!(values.trim().replace('\n', " "), expected, "{value}");
+    }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Subquery, lit, when};
@@ -11,7 +12,7 @@ use osmia_hiveql::ast::{self, ExprKind, Pos};
 use osmia_types::HiveType;
 
 use super::scope::{Environment, Field, Relation, Scope};
-use super::{Planner, mistake};
+use super::{Planner, mistake, named, projection};
 use crate::Result;
 
 /// `value IN (subquery)`, with both in one type.
@@ -78,9 +79,47 @@ impl Planner<'_> {
 
     pub(super) fn scalar_subquery(&mut self, query: &ast::Query, at: Pos, scope: &Scope) -> Result<Typed> {
         let (plan, only) = self.one_column(query, at, scope)?;
-        check_correlation(&plan, true, at)?;
+        let value = self.value_of(plan, at)?;
         // No row gives NULL, yet DataFusion believes a column that says it has none, such as a count.
-        Ok(opaque(Typed::new(Expr::ScalarSubquery(subquery(plan)), only.ty), &self.context))
+        Ok(opaque(Typed::new(value, only.ty), &self.context))
+    }
+
+    /// DataFusion joins a correlated aggregate to the outer query, and then can't tell a row that HAVING rejects from
+    /// the aggregate of no rows. So the outer query tests the HAVING.
+    fn value_of(&mut self, plan: LogicalPlan, at: Pos) -> Result<Expr> {
+        if let LogicalPlan::Projection(select) = &plan
+            && let [item] = select.expr.as_slice()
+            && let (having, row) = split_filter(&select.input)
+            && is_total(row)
+            && !plan.all_out_ref_exprs().is_empty()
+        {
+            check_correlation(row, true, at)?;
+            // DataFusion also makes a constant NULL where there are no rows to aggregate.
+            let value = if item.any_column_refs() && !item.contains_outer() {
+                Expr::ScalarSubquery(subquery(projection(row.clone(), vec![item.clone()])?))
+            } else {
+                self.lift(item.clone().unalias(), row)?
+            };
+            let Some(having) = having else { return Ok(value) };
+            return Ok(when(self.lift(having.clone(), row)?, value).end()?);
+        }
+        check_correlation(&plan, true, at)?;
+        Ok(Expr::ScalarSubquery(subquery(plan)))
+    }
+
+    /// An expression over a subquery's one `row`, as the outer query computes it: each column is a subquery.
+    fn lift(&mut self, expr: Expr, row: &LogicalPlan) -> Result<Expr> {
+        let lifted = expr.transform_up(|node| {
+            Ok(match node {
+                Expr::OuterReferenceColumn(_, column) => Transformed::yes(Expr::Column(column)),
+                Expr::Column(_) => {
+                    let item = named(node, &self.new_column("value", HiveType::Void).expr);
+                    Transformed::yes(Expr::ScalarSubquery(subquery(projection(row.clone(), vec![item])?)))
+                }
+                _ => Transformed::no(node),
+            })
+        });
+        Ok(lifted?.data)
     }
 
     fn subquery(&mut self, query: &ast::Query, scope: &Scope) -> Result<Relation> {
@@ -121,23 +160,32 @@ impl Membership {
     }
 }
 
+/// The condition at the top of a plan, if it has one, and the rest.
+fn split_filter(plan: &LogicalPlan) -> (Option<&Expr>, &LogicalPlan) {
+    match plan {
+        LogicalPlan::Filter(filter) => (Some(&filter.predicate), filter.input.as_ref()),
+        _ => (None, plan),
+    }
+}
+
+/// Whether it aggregates with no GROUP BY, and so has exactly one row.
+fn is_total(plan: &LogicalPlan) -> bool {
+    match plan {
+        LogicalPlan::Projection(select) => is_total(&select.input),
+        LogicalPlan::Aggregate(aggregate) => aggregate.group_expr.is_empty(),
+        _ => false,
+    }
+}
+
 /// Refuses the correlated subqueries that DataFusion can't turn into joins, or turns into wrong ones.
 fn check_correlation(mut plan: &LogicalPlan, is_scalar: bool, at: Pos) -> Result<()> {
     let refuse =
         |what: &str| Err(mistake(at, format!("a subquery that names an outer column {what}; rewrite it as a join")));
     let mut is_one_row = plan.all_out_ref_exprs().is_empty();
-    let mut is_correlated_above = false;
     while !plan.all_out_ref_exprs().is_empty() {
         plan = match plan {
-            LogicalPlan::Filter(filter) => {
-                is_correlated_above |= plan.contains_outer_reference();
-                &filter.input
-            }
+            LogicalPlan::Filter(filter) => &filter.input,
             _ if plan.contains_outer_reference() => return refuse("can name it only in its WHERE"),
-            // A row that such a HAVING rejects would come back as the aggregate of no rows.
-            LogicalPlan::Aggregate(_) if is_scalar && is_correlated_above => {
-                return refuse("can name it only in its WHERE");
-            }
             LogicalPlan::Aggregate(aggregate) => {
                 let has_keys = !aggregate.group_expr.is_empty();
                 if has_keys == is_scalar || matches!(aggregate.group_expr.first(), Some(Expr::GroupingSet(_))) {
