@@ -84,3 +84,12 @@ fn a_correlated_having_is_tested_for_each_outer_row() {
         assert_eq!(values.trim().replace('\n', " "), expected, "{value}");
     }
 }
+
+#[test]
+fn a_correlated_aggregate_merges_the_values_that_compare_equal() {
+    let inner = "FROM (VALUES (16777216), (16777217)) w (i) WHERE i = f.x";
+    let outer = "FROM (SELECT CAST(16777215 + id AS FLOAT) x FROM t WHERE id = 1) f";
+    assert_eq!(answer(&format!("SELECT (SELECT count(*) {inner}) {outer}")), "2\n");
+    let exists = format!("EXISTS (SELECT 1 {inner} GROUP BY i > 0 HAVING count(*) = 2)");
+    assert_eq!(answer(&format!("SELECT count(*) {outer} WHERE {exists}")), "1\n");
+}

@@ -96,18 +96,25 @@ impl Planner<'_> {
         Ok(Relation { plan, fields })
     }
 
-    /// Each `rand()` in the condition becomes a column, or the optimizer would move it below a join or an aggregate.
+    /// Filters `input`, with two kinds of value made columns first. The optimizer would move a `rand()` below a join or
+    /// an aggregate. And it groups a correlated subquery by the column inside a cast, though the cast may merge values.
     fn restrict(&mut self, input: LogicalPlan, mut condition: Expr) -> Result<LogicalPlan> {
-        if !condition.is_volatile() {
+        let is_correlated = condition.contains_outer();
+        if !is_correlated && !condition.is_volatile() {
             return filter(input, condition);
         }
-        let mut exprs = all_columns(&input);
+        let mut computed = Vec::new();
         rewrite(&mut condition, |node| {
-            let column = node.is_volatile_node().then(|| self.new_column("drawn", HiveType::Void).expr)?;
-            exprs.push(named(node.clone(), &column));
+            let is_needed = node.is_volatile_node() || (is_correlated && is_cast_column(node));
+            let column = is_needed.then(|| self.new_column("operand", HiveType::Void).expr)?;
+            computed.push(named(node.clone(), &column));
             Some(column)
         })?;
-        filter(projection(input, exprs)?, condition)
+        if computed.is_empty() {
+            return filter(input, condition);
+        }
+        computed.extend(all_columns(&input));
+        filter(projection(input, computed)?, condition)
     }
 
     fn items(&mut self, select: &ast::Select, scope: &Scope) -> Result<Vec<Field>> {
@@ -187,6 +194,10 @@ impl Planner<'_> {
 
 pub(super) fn filter(input: LogicalPlan, condition: Expr) -> Result<LogicalPlan> {
     Ok(LogicalPlan::Filter(Filter::try_new(condition, input.into())?))
+}
+
+fn is_cast_column(expr: &Expr) -> bool {
+    matches!(expr, Expr::Cast(cast) if cast.expr.try_as_col().is_some() || is_cast_column(&cast.expr))
 }
 
 /// `SELECT explode(…) [AS …]`
