@@ -93,3 +93,13 @@ fn a_correlated_aggregate_merges_the_values_that_compare_equal() {
     let exists = format!("EXISTS (SELECT 1 {inner} GROUP BY i > 0 HAVING count(*) = 2)");
     assert_eq!(answer(&format!("SELECT count(*) {outer} WHERE {exists}")), "1\n");
 }
+
+#[test]
+fn a_random_join_condition_samples_pairs() {
+    for join in ["JOIN", "LEFT JOIN", "FULL JOIN"] {
+        let counts = numbers(&format!("SELECT count(n) FROM big {join} t ON rand() < 0.5 WHERE id > 0 GROUP BY id"));
+        assert!(counts.len() == 5 && counts.iter().all(|count| (350.0..650.0).contains(count)), "{join}: {counts:?}");
+        assert!(counts.iter().any(|count| *count != counts[0]), "{join}: {counts:?}");
+    }
+    assert_eq!(answer("SELECT count(*) FROM big JOIN t ON (n + floor(rand() * 5)) % 5 + 1 = id"), "1000\n");
+}

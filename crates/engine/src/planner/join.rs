@@ -1,10 +1,12 @@
 //! Joins.
 
-use datafusion::logical_expr::{JoinType, LogicalPlanBuilder, lit};
+use datafusion::logical_expr::utils::split_conjunction_owned;
+use datafusion::logical_expr::{BinaryExpr, Expr, JoinType, LogicalPlan, LogicalPlanBuilder, Operator, lit};
 use osmia_hiveql::ast::{JoinCondition, JoinKind, Name, Pos};
+use osmia_types::HiveType;
 
 use super::scope::{Environment, Field, Relation, Scope, Visibility, find, unknown_column};
-use super::{Planner, all_columns, mistake};
+use super::{Planner, all_columns, mistake, named, projection};
 use crate::Result;
 
 impl Planner<'_> {
@@ -44,11 +46,12 @@ impl Planner<'_> {
             JoinKind::LeftSemi => JoinType::LeftSemi,
             JoinKind::LeftAnti => JoinType::LeftAnti,
         };
-        let builder = LogicalPlanBuilder::from(left.plan);
+        let ([left, right], on) = self.place_draws([left.plan, right.plan], on)?;
+        let builder = LogicalPlanBuilder::from(left);
         let plan = match on.is_empty() {
-            true if kind == JoinKind::Inner => builder.cross_join(right.plan),
-            true => builder.join_on(right.plan, join_type, [lit(true)]),
-            false => builder.join_on(right.plan, join_type, on),
+            true if kind == JoinKind::Inner => builder.cross_join(right),
+            true => builder.join_on(right, join_type, [lit(true)]),
+            false => builder.join_on(right, join_type, on),
         };
         let plan = plan?.build()?;
         if matches!(kind, JoinKind::LeftSemi | JoinKind::LeftAnti) {
@@ -63,14 +66,44 @@ impl Planner<'_> {
         Ok(joined)
     }
 
+    /// A random key is drawn once for each row of its side, and any other random term for each pair of rows.
+    fn place_draws(&mut self, sides: [LogicalPlan; 2], on: Vec<Expr>) -> Result<([LogicalPlan; 2], Vec<Expr>)> {
+        if !on.iter().any(Expr::is_volatile) {
+            return Ok((sides, on));
+        }
+        let side_of = |expr: &Expr| {
+            let used = expr.column_refs();
+            sides.iter().position(|side| !used.is_empty() && used.iter().all(|column| side.schema().has_column(column)))
+        };
+        let mut columns = sides.each_ref().map(all_columns);
+        let mut compute = |side: usize, expr: Expr| {
+            let column = self.new_column("operand", HiveType::Void).expr;
+            columns[side].push(named(expr, &column));
+            column
+        };
+        // The optimizer leaves a term in the join only if it names both sides.
+        let true_of_both = compute(0, lit(true)).and(compute(1, lit(true)));
+        let mut terms = Vec::new();
+        for mut term in on.into_iter().flat_map(split_conjunction_owned) {
+            if let Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq | Operator::IsNotDistinctFrom, right }) =
+                &mut term
+                && let (Some(first), Some(second)) = (side_of(left), side_of(right))
+                && first != second
+            {
+                for (side, key) in [(first, left), (second, right)] {
+                    if key.is_volatile() {
+                        **key = compute(side, Expr::clone(key));
+                    }
+                }
+            }
+            terms.push(if term.is_volatile() { term.eq(true_of_both.clone()) } else { term });
+        }
+        let ([left, right], [left_columns, right_columns]) = (sides, columns);
+        Ok(([projection(left, left_columns)?, projection(right, right_columns)?], terms))
+    }
+
     /// The condition for one name in USING, and the column that stands for both sides' from then on.
-    fn using(
-        &mut self,
-        fields: &mut [Field],
-        left_width: usize,
-        name: &Name,
-        kind: JoinKind,
-    ) -> Result<(datafusion::logical_expr::Expr, Field)> {
+    fn using(&mut self, fields: &mut [Field], left_width: usize, name: &Name, kind: JoinKind) -> Result<(Expr, Field)> {
         let (left, right) = fields.split_at_mut(left_width);
         let mut key = |side: &mut [Field]| {
             let key = find(side, None, &name.text, name.at)?
