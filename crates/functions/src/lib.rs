@@ -22,5 +22,6 @@ mod windows;
 pub use collections::{field, index};
 pub use convert::{cast, common_type, comparable, literal, opaque, shrink, union_type};
 pub use dates::interval;
+pub use random::with_own_draws;
 pub use registry::{Function, Generated, find, names};
 pub use typed::{Context, Result, Typed};

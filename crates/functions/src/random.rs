@@ -7,7 +7,10 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Float64Array, StringViewArray};
 use arrow::datatypes::DataType;
-use datafusion::logical_expr::{ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility};
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+};
 use osmia_types::HiveType;
 
 use crate::Function::Scalar;
@@ -22,17 +25,34 @@ fn rand(args: Vec<Typed>, _: &Context) -> Result<Typed> {
         // Hive restarts the sequence in each task, so its values depend on how the input is split.
         return Err("a seed is not supported; for a repeatable sample, use hash() of a key".into());
     }
-    Ok(draw(Kind::Fraction, HiveType::Double))
+    Ok(Typed::new(draw(Kind::Fraction, ""), HiveType::Double))
 }
 
 fn uuid(args: Vec<Typed>, _: &Context) -> Result<Typed> {
     arity(&args, 0, 0)?;
-    Ok(draw(Kind::Uuid, HiveType::String))
+    Ok(Typed::new(draw(Kind::Uuid, ""), HiveType::String))
 }
 
-fn draw(kind: Kind, ty: HiveType) -> Typed {
-    let function = Draw { kind, signature: Signature::nullary(Volatility::Volatile) };
-    Typed::new(ScalarUDF::from(function).call(Vec::new()), ty)
+/// Makes the draws in a named column unlike any other's. DataFusion takes columns with equal expressions to be equal,
+/// and would sort by one in place of the other.
+pub fn with_own_draws(column: Expr) -> datafusion::common::Result<Expr> {
+    let name = match &column {
+        Expr::Alias(alias) if column.is_volatile() => alias.name.clone(),
+        _ => return Ok(column),
+    };
+    let marked = column.transform_up(|node| {
+        Ok(match &node {
+            Expr::ScalarFunction(call) if call.name() == "rand" => Transformed::yes(draw(Kind::Fraction, &name)),
+            Expr::ScalarFunction(call) if call.name() == "uuid" => Transformed::yes(draw(Kind::Uuid, &name)),
+            _ => Transformed::no(node),
+        })
+    });
+    Ok(marked?.data)
+}
+
+fn draw(kind: Kind, column: &str) -> Expr {
+    let function = Draw { kind, column: column.to_owned(), signature: Signature::nullary(Volatility::Volatile) };
+    ScalarUDF::from(function).call(Vec::new())
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -44,6 +64,8 @@ enum Kind {
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Draw {
     kind: Kind,
+    /// Only tells one draw from another.
+    column: String,
     signature: Signature,
 }
 

@@ -23,7 +23,13 @@ fn a_sort_by_a_random_value_shuffles() {
         let numbers = numbers(query);
         assert!(numbers.len() == 1000 && !numbers.is_sorted(), "{query}");
     }
-    assert!(numbers("SELECT rand() a, rand() b FROM big ORDER BY b").is_sorted());
+    for query in [
+        "SELECT rand() a, rand() b FROM big ORDER BY b",
+        "SELECT a, rand() b FROM (SELECT rand() a FROM big) r ORDER BY b",
+        "SELECT a, rand() b FROM (SELECT rand() a FROM big ORDER BY a LIMIT 100) r ORDER BY b",
+    ] {
+        assert!(numbers(query).is_sorted(), "{query}");
+    }
 }
 
 #[test]

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use datafusion::common::DataFusionError;
 use datafusion::logical_expr::{Expr, LogicalPlan, Projection};
-use osmia_functions::{Context, Typed};
+use osmia_functions::{Context, Typed, with_own_draws};
 use osmia_hiveql::SqlError;
 use osmia_hiveql::ast::{self, Pos};
 use osmia_types::{Column, HiveType};
@@ -178,6 +178,7 @@ impl<'a> Planner<'a> {
 }
 
 fn projection(input: LogicalPlan, exprs: Vec<Expr>) -> std::result::Result<LogicalPlan, DataFusionError> {
+    let exprs = exprs.into_iter().map(with_own_draws).collect::<std::result::Result<Vec<_>, _>>()?;
     Projection::try_new(exprs, Arc::new(input)).map(LogicalPlan::Projection)
 }
 
