@@ -47,6 +47,10 @@ fn a_random_filter_samples_the_rows_that_it_is_given() {
 fn a_random_operand_is_drawn_once() {
     for (query, expected) in [
         ("SELECT count(coalesce(if(rand() < 0.5, NULL, 1), n + 1)) FROM big", "1000\n"),
+        ("SELECT min(field(floor(rand() * 2), 'a', 0L, 1L)) FROM big", "2\n"),
+        ("SELECT count(*) FROM big WHERE concat(floor(rand() * 2), 'x') LIKE ANY ('0%', '1_')", "1000\n"),
+        ("SELECT count(*) FROM big WHERE concat(floor(rand() * 2), 'x') LIKE ALL ('0%', '1_')", "0\n"),
+        ("SELECT 'ab' LIKE ANY ('x', 'a_'), 'ab' LIKE ALL ('x', 'a_'), 'ab' LIKE ALL ('a%')", "true\tfalse\ttrue\n"),
         ("SELECT max(nullif(floor(rand() * 2), 1)) FROM big", "0\n"),
         ("SELECT count(*) FROM big WHERE floor(rand() * 2) IN (n - n, 1)", "1000\n"),
         (
@@ -56,7 +60,6 @@ fn a_random_operand_is_drawn_once() {
     ] {
         assert_eq!(answer(query), expected, "{query}");
     }
-    Sandbox::new().refuses("SELECT field(floor(rand() * 2), 0L, 1L)", &["can't be random"]);
 }
 
 #[test]

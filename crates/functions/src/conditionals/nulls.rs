@@ -44,9 +44,9 @@ fn coalesce(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     arity(&args, 1, usize::MAX)?;
     let (values, ty) = unify(args, cx)?;
     // A CASE computes each value twice, which is worth it only to skip a later one that has a cost or might fail.
-    // A value such as `rand()` would come out differently the second time.
+    // A value such as `rand()` would come out differently the second time, though the last is computed only once.
     let is_ready = |value: &Typed| matches!(value.expr, Expr::Column(_) | Expr::Literal(..));
-    if values.iter().skip(1).all(is_ready) || values.iter().any(|value| value.expr.is_volatile()) {
+    if values.iter().skip(1).all(is_ready) || values.iter().rev().skip(1).any(|value| value.expr.is_volatile()) {
         return Ok(kernel("coalesce", first_present, values, ty, cx));
     }
     let tests = values.iter().take(values.len() - 1).map(|value| value.expr.clone().is_not_null()).collect();

@@ -89,7 +89,7 @@ fn in_list(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     arity(&args, 2, usize::MAX)?;
     let mut items = equatable(args.into_iter().map(folded).collect(), cx)?;
     let is_member = |item: &Typed| item.constant().is_some_and(|constant| !constant.is_null());
-    if items[0].expr.is_volatile() && !items[1..].iter().all(is_member) {
+    if items[0].expr.is_volatile() && items.len() > 2 && !items[1..].iter().all(is_member) {
         // `rand()` must be drawn once, and not for each comparison.
         return Ok(kernel("in", equals_any, items, HiveType::Boolean, cx));
     }

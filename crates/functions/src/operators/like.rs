@@ -7,16 +7,21 @@ use std::iter::successors;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, StringViewArray};
-use datafusion::logical_expr::{Expr, Like};
+use arrow::compute::{and_kleene, or_kleene};
+use datafusion::logical_expr::{Expr, Like, Operator};
 use osmia_types::HiveType;
 
-use super::logic::boolean;
+use super::logic::{balanced, boolean};
 use crate::convert::{folded, text_of};
-use crate::kernel::{Arguments, exactly, kernel};
+use crate::kernel::{Arguments, arity, exactly, kernel};
 use crate::registry::{Entries, Function::Scalar};
 use crate::{Context, Result, Typed, cast};
 
-pub(super) const FUNCTIONS: Entries = &[("like", Scalar(like))];
+pub(super) const FUNCTIONS: Entries = &[
+    ("like", Scalar(like)),
+    ("likeany", Scalar(|args, cx| like_several(Operator::Or, args, cx))),
+    ("likeall", Scalar(|args, cx| like_several(Operator::And, args, cx))),
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Token {
@@ -25,23 +30,49 @@ enum Token {
     AnyRun,
 }
 
-fn like(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
-    let as_text = |value: Typed| match value.ty {
+fn as_text(value: Typed, cx: &Context) -> Result<Typed> {
+    match value.ty {
         HiveType::Boolean => Err("takes text, not boolean".to_owned()),
         _ => cast(value, &HiveType::String, cx),
-    };
+    }
+}
+
+fn like(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     let [text, pattern] = exactly(args)?;
-    let (text, pattern) = (as_text(text)?, folded(as_text(pattern)?));
+    let (text, pattern) = (as_text(text, cx)?, folded(as_text(pattern, cx)?));
     if text_of(&pattern).is_some_and(|pattern| is_plain(pattern) && !pattern.contains('\\')) {
         return Ok(boolean(Expr::Like(Like::new(false, Box::new(text.expr), Box::new(pattern.expr), None, false))));
     }
-    Ok(kernel("like", compute, vec![text, pattern], HiveType::Boolean, cx))
+    Ok(kernel("like", |args| compute(args, Operator::Or), vec![text, pattern], HiveType::Boolean, cx))
 }
 
-fn compute(args: &Arguments) -> Result<ArrayRef> {
-    let (texts, patterns): (StringViewArray, StringViewArray) = (args.get(0)?, args.get(1)?);
-    let found: BooleanArray =
-        texts.iter().zip(patterns.iter()).map(|(text, pattern)| Some(is_like(text?, pattern?))).collect();
+/// LIKE ANY is an OR of LIKEs, and LIKE ALL an AND.
+fn like_several(joiner: Operator, args: Vec<Typed>, cx: &Context) -> Result<Typed> {
+    arity(&args, 2, usize::MAX)?;
+    if args[0].expr.is_volatile() {
+        // Random text must be drawn once, and not for each pattern.
+        let args = args.into_iter().map(|arg| as_text(arg, cx)).collect::<Result<Vec<_>>>()?;
+        return Ok(match joiner {
+            Operator::Or => kernel("likeany", |args| compute(args, Operator::Or), args, HiveType::Boolean, cx),
+            _ => kernel("likeall", |args| compute(args, Operator::And), args, HiveType::Boolean, cx),
+        });
+    }
+    let likes = args[1..].iter().map(|pattern| like(vec![args[0].clone(), pattern.clone()], cx).map(|test| test.expr));
+    Ok(boolean(balanced(joiner, likes.collect::<Result<_>>()?)))
+}
+
+/// The text comes first, and then the patterns.
+fn compute(args: &Arguments, joiner: Operator) -> Result<ArrayRef> {
+    let texts: StringViewArray = args.get(0)?;
+    let test = |index: usize| -> Result<BooleanArray> {
+        let patterns: StringViewArray = args.get(index)?;
+        Ok(texts.iter().zip(patterns.iter()).map(|(text, pattern)| Some(is_like(text?, pattern?))).collect())
+    };
+    let join = if joiner == Operator::Or { or_kleene } else { and_kleene };
+    let mut found = test(1)?;
+    for index in 2..args.len() {
+        found = join(&found, &test(index)?).map_err(|error| error.to_string())?;
+    }
     Ok(Arc::new(found))
 }
 

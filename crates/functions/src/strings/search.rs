@@ -7,6 +7,7 @@ use datafusion::logical_expr::{Case, Expr, lit};
 use osmia_types::HiveType;
 
 use super::rows::{BINARY, INT, STRING, as_bytes, as_text, bind, byte_offset, counts, pairs, texts};
+use crate::convert::equatable;
 use crate::kernel::{Arguments, arguments, arity, exactly, kernel};
 use crate::registry::Entries;
 use crate::registry::Function::Scalar;
@@ -79,20 +80,26 @@ fn field(mut args: Vec<Typed>, cx: &Context) -> Result<Typed> {
         return Err(format!("can't compare values of type {}", arg.ty));
     }
     let wanted = args.remove(0);
-    if wanted.expr.is_volatile() {
-        return Err("argument 1 can't be random; select it in a subquery first".into());
-    }
-    let mut branches = Vec::new();
-    for (position, candidate) in (1_i32..).zip(args) {
-        if discriminant(&candidate.ty) == discriminant(&wanted.ty) && wanted.ty != HiveType::Void {
-            let (left, right) = comparable(wanted.clone(), candidate, cx)?;
-            branches.push((Box::new(left.expr.eq(right.expr)), Box::new(lit(position))));
-        }
-    }
-    if branches.is_empty() {
+    let is_alike = |ty: &HiveType| discriminant(ty) == discriminant(&wanted.ty) && *ty != HiveType::Void;
+    let (positions, mut candidates): (Vec<i32>, Vec<Typed>) =
+        (1_i32..).zip(args).filter(|(_, candidate)| is_alike(&candidate.ty)).unzip();
+    if candidates.is_empty() {
         return Ok(Typed::int(0));
     }
-    Ok(Typed::new(Expr::Case(Case::new(None, branches, Some(Box::new(lit(0_i32))))), INT))
+    let (mut operand, mut tests) = (None, Vec::new());
+    if wanted.expr.is_volatile() {
+        // As the operand of a CASE it is drawn only once.
+        candidates.push(wanted);
+        tests.extend(equatable(candidates, cx)?.into_iter().map(|value| Box::new(value.expr)));
+        operand = tests.pop();
+    } else {
+        for candidate in candidates {
+            let (left, right) = comparable(wanted.clone(), candidate, cx)?;
+            tests.push(Box::new(left.expr.eq(right.expr)));
+        }
+    }
+    let branches = tests.into_iter().zip(positions).map(|(test, position)| (test, Box::new(lit(position)))).collect();
+    Ok(Typed::new(Expr::Case(Case::new(operand, branches, Some(Box::new(lit(0_i32))))), INT))
 }
 
 fn elt(mut args: Vec<Typed>, cx: &Context) -> Result<Typed> {

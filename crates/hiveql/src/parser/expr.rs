@@ -208,7 +208,7 @@ impl Parser<'_> {
         } else if word.is("BETWEEN") {
             self.between(left, at)
         } else if word.is("LIKE") && self.sees_any(&["ANY (", "ALL ("]).is_some() {
-            self.like_several(&left, left_size, at)
+            self.like_several(left, left_size, at)
         } else {
             let name = if word.is("LIKE") { "like" } else { "rlike" };
             self.expr_above(Level::Comparison).map(|pattern| call(name, vec![left, pattern], at))
@@ -235,14 +235,14 @@ impl Parser<'_> {
         Ok(call("between", vec![left, low, high], at))
     }
 
-    /// `LIKE ANY (…)` is an OR of LIKEs, and `LIKE ALL (…)` an AND.
-    fn like_several(&mut self, left: &Expr, left_size: usize, at: Pos) -> Result<Expr> {
-        let joiner = if self.take().is("ANY") { "or" } else { "and" };
-        let patterns = self.bracketed_list(Self::expr)?;
-        self.allow_copies(left_size, patterns.len())?;
+    /// `LIKE ANY (…)` or `LIKE ALL (…)`. Planning repeats the left side for each pattern.
+    fn like_several(&mut self, left: Expr, left_size: usize, at: Pos) -> Result<Expr> {
+        let name = if self.take().is("ANY") { "likeany" } else { "likeall" };
+        let mut args = self.bracketed_list(Self::expr)?;
+        self.allow_copies(left_size, args.len())?;
         self.deepen()?;
-        let likes: Vec<_> = patterns.into_iter().map(|pattern| call("like", vec![left.clone(), pattern], at)).collect();
-        Ok(only(likes).unwrap_or_else(|likes| call(joiner, likes, at)))
+        args.insert(0, left);
+        Ok(call(name, args, at))
     }
 
     fn negate_if(&mut self, negated: bool, expr: Expr) -> Result<Expr> {

@@ -13,7 +13,7 @@ pub(super) const EXPRESSIONS: &[(&str, &str)] = &[
     ("a = b IS NOT TRUE", "(not (<=> (= a b) true))"),
     ("a IS DISTINCT FROM b", "(not (<=> a b))"),
     ("a NOT BETWEEN 1 AND 2 AND b REGEXP c", "(and (not (between a 1 2)) (rlike b c))"),
-    ("a NOT LIKE ANY ('x', 'y')", "(not (or (like a 'x') (like a 'y')))"),
+    ("a NOT LIKE ANY ('x', 'y')", "(not (likeany a 'x' 'y'))"),
     ("(a, b) IN ((1, 2), (3, 4))", "(in (struct a b) (struct 1 2) (struct 3 4))"),
     ("a IN ((SELECT 1) UNION (SELECT 2))", "(in a query)"),
     ("((SELECT 1) + 1) > 0 AND NOT EXISTS (SELECT 1)", "(and (> (+ query 1) 0) (not (exists query)))"),
