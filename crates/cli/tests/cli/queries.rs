@@ -112,3 +112,23 @@ fn a_random_join_condition_samples_pairs() {
     }
     assert_eq!(answer("SELECT count(*) FROM big JOIN t ON (n + floor(rand() * 5)) % 5 + 1 = id"), "1000\n");
 }
+
+#[test]
+fn a_list_of_decimals_is_not_rounded() {
+    let ids = |test: &str| answer(&format!("SELECT id FROM t WHERE CAST(id AS DECIMAL(38,0)) {test} ORDER BY id"));
+    assert_eq!(ids("IN (1.4)"), "");
+    assert_eq!(ids("IN (1.4, 2, 2.6, 4.0, 4.5, NULL)"), "2\n4\n");
+    assert_eq!(ids("NOT IN (1.4, 2, 5)"), "1\n3\n4\n");
+}
+
+/// Hive converts the value to the column's type before it compares.
+#[test]
+fn a_partition_to_drop_is_rounded_to_its_column() {
+    let left = Sandbox::new().sql(
+        "CREATE TABLE p (id INT) PARTITIONED BY (k DECIMAL(5,1));
+        ALTER TABLE p ADD PARTITION (k=1.2) PARTITION (k=1.3);
+        ALTER TABLE p DROP PARTITION (k=1.26);
+        SHOW PARTITIONS p",
+    );
+    assert_eq!(left, "k=1.2\n");
+}

@@ -46,20 +46,32 @@ fn never_equal(column: &Typed, constant: &Typed) -> bool {
 }
 
 fn compare(operator: Operator, args: Vec<Typed>, cx: &Context) -> Result<Typed> {
+    let wide = wide_decimal(&args);
     let [left, right] = exactly(args)?;
-    let (left, right) = match wide_decimal(&left.ty, &right.ty) {
+    let (left, right) = match wide {
         Some(wide) => (logical_expr::cast(left.expr, wide.clone()), logical_expr::cast(right.expr, wide)),
         None => comparable(left, right, cx).map(|(left, right)| (left.expr, right.expr))?,
     };
     Ok(boolean(binary_expr(left, operator, right)))
 }
 
-/// Two DECIMALs compare exactly, even if no DECIMAL holds them both.
-fn wide_decimal(a: &HiveType, b: &HiveType) -> Option<DataType> {
-    let ((a_precision, a_scale), (b_precision, b_scale)) = decimal_size(a).zip(decimal_size(b))?;
-    let scale = a_scale.max(b_scale);
-    let precision = (a_precision - a_scale).max(b_precision - b_scale) + scale;
-    (precision > 38).then_some(DataType::Decimal256(precision, scale as i8))
+/// DECIMALs compare exactly, even if no DECIMAL holds them all.
+fn wide_decimal(values: &[Typed]) -> Option<DataType> {
+    let (mut whole, mut scale) = (0_u8, 0_u8);
+    for value in values.iter().filter(|value| value.ty != HiveType::Void) {
+        let (digits, decimals) = decimal_size(&value.ty)?;
+        (whole, scale) = (whole.max(digits - decimals), scale.max(decimals));
+    }
+    (whole + scale > 38).then_some(DataType::Decimal256(whole + scale, scale as i8))
+}
+
+/// A constant stays one.
+fn widened(value: Typed, wide: &DataType) -> Typed {
+    let expr = match value.constant().and_then(|constant| constant.cast_to(wide).ok()) {
+        Some(constant) => lit(constant),
+        None => logical_expr::cast(value.expr, wide.clone()),
+    };
+    Typed::new(expr, value.ty)
 }
 
 fn between(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
@@ -87,7 +99,11 @@ fn in_range(args: &Arguments) -> Result<ArrayRef> {
 
 fn in_list(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     arity(&args, 2, usize::MAX)?;
-    let mut items = equatable(args.into_iter().map(folded).collect(), cx)?;
+    let items: Vec<_> = args.into_iter().map(folded).collect();
+    let mut items: Vec<Typed> = match wide_decimal(&items) {
+        Some(wide) => items.into_iter().map(|item| widened(item, &wide)).collect(),
+        None => equatable(items, cx)?,
+    };
     let is_member = |item: &Typed| item.constant().is_some_and(|constant| !constant.is_null());
     if items[0].expr.is_volatile() && items.len() > 2 && !items[1..].iter().all(is_member) {
         // `rand()` must be drawn once, and not for each comparison.
