@@ -132,3 +132,12 @@ fn a_partition_to_drop_is_rounded_to_its_column() {
     );
     assert_eq!(left, "k=1.2\n");
 }
+
+#[test]
+fn a_json_integer_with_a_point_or_an_exponent_is_a_double_first() {
+    let sandbox = Sandbox::new();
+    let numbers = ["9007199254740993", "9.007199254740993e15", "9007199254740993.0", "-1.9"];
+    sandbox.write("j/rows", numbers.map(|number| format!("{{\"n\":{number}}}\n")).concat());
+    let read = sandbox.sql("CREATE EXTERNAL TABLE j (n BIGINT) STORED AS JSONFILE LOCATION 'j'; SELECT n FROM j");
+    assert_eq!(read, "9007199254740993\n9007199254740992\n9007199254740992\n-1\n");
+}

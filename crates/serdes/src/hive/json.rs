@@ -115,10 +115,11 @@ fn numbered(key: &[u8]) -> Option<usize> {
     str::from_utf8(key.strip_prefix(b"_col")?).ok()?.parse().ok()
 }
 
-/// Any number, without its fraction.
+/// Any number, without its fraction. As in Hive, one with a point or an exponent is read as a double first.
 fn truncated(text: &[u8]) -> Option<i64> {
     let rounded = || parse::double(text).filter(|value| value.abs() < i64::MAX as f64).map(|value| value as i64);
-    parse::integer(text).or_else(rounded)
+    let exact = parse::integer(text);
+    if exact.is_some() && !text.contains(&b'.') { exact } else { rounded().or(exact) }
 }
 
 impl Syntax for Json {
