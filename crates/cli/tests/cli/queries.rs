@@ -141,3 +141,10 @@ fn a_json_integer_with_a_point_or_an_exponent_is_a_double_first() {
     let read = sandbox.sql("CREATE EXTERNAL TABLE j (n BIGINT) STORED AS JSONFILE LOCATION 'j'; SELECT n FROM j");
     assert_eq!(read, "9007199254740993\n9007199254740992\n9007199254740992\n-1\n");
 }
+
+#[test]
+fn a_temporary_table_moves_only_to_a_database_that_exists() {
+    let rename = "CREATE TEMPORARY TABLE a (id INT); ALTER TABLE a RENAME TO other.b";
+    Sandbox::new().refuses(rename, &["unknown database other"]);
+    assert_eq!(Sandbox::new().sql(&format!("CREATE DATABASE other; {rename}; SELECT count(*) FROM other.b")), "0\n");
+}

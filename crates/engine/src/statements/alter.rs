@@ -35,7 +35,13 @@ impl Execution<'_> {
                     self.report.note("as in Hive, the partitions that are registered keep their own locations");
                 }
             }
-            TableChange::Rename(to) => (new.database, new.name) = (self.database_of(&to).to_owned(), to.table.text),
+            TableChange::Rename(to) => {
+                // The catalog checks this for its own tables.
+                if let Some(database) = to.database.as_ref().filter(|_| self.is_temporary(&old)) {
+                    self.database(database)?;
+                }
+                (new.database, new.name) = (self.database_of(&to).to_owned(), to.table.text);
+            }
             TableChange::SetProperties(properties) => new.properties.extend(properties),
             TableChange::UnsetProperties { keys, if_exists } => {
                 if let Some(key) = keys.iter().find(|key| new.properties.remove(*key).is_none() && !if_exists) {
