@@ -32,5 +32,5 @@ pub use monitor::{Monitor, Progress};
 pub use output::{Output, WORKER_STACK};
 pub use report::{Message, plural};
 pub use session::{Session, Statement};
-pub use settings::parse_size;
+pub use settings::{names_a_secret, parse_size};
 pub use store::InputFile;

@@ -237,6 +237,23 @@ fn unquote(value: &str) -> &str {
     ['\'', '"'].iter().find_map(|quote| value.strip_prefix(*quote)?.strip_suffix(*quote)).unwrap_or(value)
 }
 
+/// Whether the text has a word that marks a setting as secret, in any case.
+pub fn names_a_secret(text: &str) -> bool {
+    const WORDS: &[&str] = &[
+        "password",
+        "passwd",
+        "secret",
+        "token",
+        "credential",
+        "access.key",
+        "access_key",
+        "account.key",
+        "encryption.key",
+    ];
+    let text = text.to_ascii_lowercase();
+    WORDS.iter().any(|word| text.contains(word))
+}
+
 /// Digits, and optionally K, M, G or T, which are powers of 1024.
 pub fn parse_size(text: &str) -> Option<u64> {
     let text = text.to_ascii_lowercase();

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use osmia::Statement;
+use osmia_engine::names_a_secret;
 use rustyline::history::{DefaultHistory, History as _};
 
 use crate::terminal::say;
@@ -10,8 +11,6 @@ use crate::terminal::say;
 pub const LENGTH: usize = 2000;
 /// In the home folder.
 const FILE: &str = ".osmia_history";
-const SECRET_WORDS: &[&str] =
-    &["password", "passwd", "secret", "token", "credential", "access.key", "access_key", "encryption.key"];
 
 pub struct History {
     /// `None` once it has failed, so that the warning comes only once.
@@ -46,9 +45,8 @@ impl History {
 /// Whether a secret's name is in a SET or is given a value, or a URL has a password.
 fn may_hold_a_secret(entry: &str) -> bool {
     let entry = entry.to_lowercase();
-    let names_one = |text: &str| SECRET_WORDS.iter().any(|word| text.contains(word));
-    let is_set = |statement: &Statement| statement.text().starts_with("set") && names_one(statement.text());
-    let is_assigned = |before: &str| before.split_whitespace().next_back().is_some_and(names_one);
+    let is_set = |statement: &Statement| statement.text().starts_with("set") && names_a_secret(statement.text());
+    let is_assigned = |before: &str| before.split_whitespace().next_back().is_some_and(names_a_secret);
     let has_password = |url: &str| {
         let url = url.split(|character: char| character.is_whitespace() || "'\"".contains(character)).next();
         url.and_then(|url| url.split_once('@')).is_some_and(|(user, _)| user.contains(':'))
@@ -68,6 +66,7 @@ mod tests {
             "SELECT 1; set FS.S3A.SECRET.KEY\n= abc;",
             "SET fs.s3a.secret.key abc;",
             "SET hivevar:db_password=abc;",
+            "SET fs.azure.account.key.a=abc;",
             "ALTER TABLE t SET TBLPROPERTIES ('fs.s3a.session.token'='abc');",
             "SELECT * FROM protobuf('s3a://id:a/bc@bucket/k', 'p');",
         ] {

@@ -1,4 +1,4 @@
-//! Queries that have no recorded answer from Hive: random ones, and those that it refuses.
+//! Statements that have no recorded answer from Hive, such as random ones and those that it refuses.
 
 use crate::support::Sandbox;
 
@@ -147,4 +147,10 @@ fn a_temporary_table_moves_only_to_a_database_that_exists() {
     let rename = "CREATE TEMPORARY TABLE a (id INT); ALTER TABLE a RENAME TO other.b";
     Sandbox::new().refuses(rename, &["unknown database other"]);
     assert_eq!(Sandbox::new().sql(&format!("CREATE DATABASE other; {rename}; SELECT count(*) FROM other.b")), "0\n");
+}
+
+#[test]
+fn set_hides_a_secret_but_not_every_key() {
+    let shown = Sandbox::new().sql("SET db.PASSWD=a; SET sort.key=b; SET db.PASSWD; SET sort.key");
+    assert_eq!(shown.to_lowercase(), "db.passwd is hidden\nsort.key=b\n");
 }

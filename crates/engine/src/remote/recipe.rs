@@ -15,13 +15,10 @@ use crate::handler::Registry;
 use crate::planner::{Transcript, View};
 use crate::scan::portable::{ScanRecipe, Split};
 use crate::scan::{Folders, Scannable};
-use crate::settings::Settings;
+use crate::settings::{Settings, names_a_secret};
 use crate::write::sink::{Destination, Feed};
 use crate::write::{Disk, Staging};
 use crate::{Result, StorageHandler, Table};
-
-/// A setting with one of these in its name stays on the client.
-const SECRETS: [&str; 6] = ["secret", "password", "passwd", "token", "credential", "key"];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Recipe {
@@ -223,7 +220,7 @@ fn is_store_secret(key: &str) -> bool {
     is_secret(key) && key.split('.').any(|part| part.eq_ignore_ascii_case("fs"))
 }
 
+/// Such a setting stays on the client. That costs less than hiding one from its user, so any `key` counts.
 fn is_secret(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    SECRETS.iter().any(|word| key.contains(word))
+    names_a_secret(key) || key.to_ascii_lowercase().contains("key")
 }

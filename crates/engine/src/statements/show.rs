@@ -6,6 +6,7 @@ use osmia_types::{Column, HiveType};
 use super::Execution;
 use super::describe::padded;
 use super::show_create::create_table_sql;
+use crate::settings::names_a_secret;
 use crate::{Output, Result};
 
 impl Execution<'_> {
@@ -70,7 +71,7 @@ impl Execution<'_> {
     pub(super) fn show_settings(&self, key: Option<&str>) -> Result<Output> {
         let settings = self.settings();
         let line = |key: &str, value: Option<String>| match value {
-            Some(_) if is_secret(key) => format!("{key} is hidden"),
+            Some(_) if names_a_secret(key) => format!("{key} is hidden"),
             Some(value) => format!("{key}={value}"),
             None => format!("{key} is undefined"),
         };
@@ -83,12 +84,6 @@ impl Execution<'_> {
             settings.values.clone().into_iter().chain(variables).map(|(key, value)| line(&key, Some(value))),
         )
     }
-}
-
-fn is_secret(key: &str) -> bool {
-    ["password", "secret", "token", "credential", "access.key", "access_key", "account.key", "encryption.key"]
-        .iter()
-        .any(|word| key.to_ascii_lowercase().contains(word))
 }
 
 /// In Hive's patterns `*` is any text and `|` separates choices. Hive 4 takes LIKE's `%` instead, so that works too.
