@@ -1,6 +1,6 @@
 //! Operators, by precedence climbing.
 
-use super::{Parser, only};
+use super::Parser;
 use crate::ast::{Call, Expr, ExprKind, Literal, Pos};
 use crate::error::Result;
 use crate::lexer::Kind;
