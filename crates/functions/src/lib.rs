@@ -13,13 +13,15 @@ mod generators;
 mod kernel;
 mod maths;
 mod operators;
+mod random;
 mod registry;
 mod strings;
 mod typed;
 mod windows;
 
 pub use collections::{field, index};
-pub use convert::{cast, common_type, comparable, literal, shrink, union_type};
+pub use convert::{cast, common_type, comparable, literal, opaque, shrink, union_type};
 pub use dates::interval;
+pub use random::with_own_draws;
 pub use registry::{Function, Generated, find, names};
 pub use typed::{Context, Result, Typed};

@@ -18,11 +18,12 @@ mod transcript;
 mod usage;
 mod window;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use datafusion::common::DataFusionError;
 use datafusion::logical_expr::{Expr, LogicalPlan, Projection};
-use osmia_functions::{Context, Typed};
+use osmia_functions::{Context, Typed, with_own_draws};
 use osmia_hiveql::SqlError;
 use osmia_hiveql::ast::{self, Pos};
 use osmia_types::{Column, HiveType};
@@ -31,6 +32,7 @@ use crate::scan::Scannable;
 use crate::statements::Execution;
 use crate::{Error, Result};
 use scope::{Environment, Field, Relation};
+use select::replacement;
 use transcript::Informant;
 pub(crate) use transcript::{Transcript, View};
 use usage::Usage;
@@ -119,14 +121,15 @@ struct Planner<'a> {
     names_made: usize,
     relations: usize,
     depth: usize,
+    /// The current SELECT calls an aggregate. Its expressions may not show that: `round(avg(x), NULL)` is just NULL.
+    has_aggregate: bool,
     /// Where each column was last named, by its own name.
-    mentions: std::collections::HashMap<String, Pos>,
+    mentions: HashMap<String, Pos>,
 }
 
 impl<'a> Planner<'a> {
     fn new(informant: Informant<'a>, earlier: Findings) -> Result<Self> {
-        let (found, mentions) =
-            (Findings { is_printed: earlier.is_printed, ..Findings::default() }, Default::default());
+        let found = Findings { is_printed: earlier.is_printed, ..Findings::default() };
         Ok(Self {
             informant,
             context: informant.context()?,
@@ -135,7 +138,8 @@ impl<'a> Planner<'a> {
             names_made: 0,
             relations: 0,
             depth: 0,
-            mentions,
+            has_aggregate: false,
+            mentions: HashMap::new(),
         })
     }
 
@@ -152,6 +156,15 @@ impl<'a> Planner<'a> {
         Typed::new(Expr::Column(datafusion::common::Column::new_unqualified(format!("{name}#{}", self.names_made))), ty)
     }
 
+    /// The column that `computed` pairs with `expr`. If it has none, one named after `name` is added.
+    fn column_for(&mut self, expr: &Expr, name: &str, computed: &mut Vec<(Expr, Expr)>) -> Expr {
+        replacement(expr, computed).unwrap_or_else(|| {
+            let column = self.new_column(name, HiveType::Void).expr;
+            computed.push((expr.clone(), column.clone()));
+            column
+        })
+    }
+
     /// Computes each field's value as a new column, and keeps `others` as they are.
     fn project(&mut self, input: LogicalPlan, mut fields: Vec<Field>, others: Vec<Expr>) -> Result<Relation> {
         let mut exprs = Vec::new();
@@ -165,6 +178,7 @@ impl<'a> Planner<'a> {
 }
 
 fn projection(input: LogicalPlan, exprs: Vec<Expr>) -> std::result::Result<LogicalPlan, DataFusionError> {
+    let exprs = exprs.into_iter().map(with_own_draws).collect::<std::result::Result<Vec<_>, _>>()?;
     Projection::try_new(exprs, Arc::new(input)).map(LogicalPlan::Projection)
 }
 

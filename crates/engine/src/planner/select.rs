@@ -5,10 +5,10 @@ use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::{Expr, Filter, LogicalPlan, LogicalPlanBuilder};
 use osmia_functions::{self as functions, Function};
 use osmia_hiveql::ast::{self, ExprKind, Pos, SelectItem};
-use osmia_types::did_you_mean;
+use osmia_types::{HiveType, did_you_mean};
 
 use super::scope::{Environment, Field, Relation, Scope, Visibility};
-use super::{Planner, all_columns, mistake};
+use super::{Planner, all_columns, mistake, named, projection};
 use crate::Result;
 
 impl Planner<'_> {
@@ -24,7 +24,8 @@ impl Planner<'_> {
             None => Relation { plan: LogicalPlanBuilder::empty(true).build()?, fields: Vec::new() },
         };
         if let Some(condition) = &select.filter {
-            plan = filter(plan, self.filter(condition, &Scope::new(&fields, environment, "WHERE"))?)?;
+            let condition = self.filter(condition, &Scope::new(&fields, environment, "WHERE"))?;
+            plan = self.restrict(plan, condition)?;
         }
         if let Some((call, at, names)) = lone_generator(select)? {
             let Relation { plan, fields } =
@@ -42,6 +43,7 @@ impl Planner<'_> {
             windows: Some(&select.windows),
             ..Scope::new(&fields, environment, "the select list")
         };
+        let outer_has_aggregate = std::mem::take(&mut self.has_aggregate);
         let mut items = self.items(select, &scope)?;
         if self.found.is_printed && self.depth == 1 && query.is_some() {
             items.iter_mut().for_each(|item| item.value = functions::shrink(item.value.clone()));
@@ -54,25 +56,32 @@ impl Planner<'_> {
         let mut having = having.transpose()?;
         let keys = query.map(|query| self.sort_keys(query, &items, &Scope { clause: "ORDER BY", ..later }));
         let mut keys = keys.transpose()?.unwrap_or_default();
+        let has_aggregate = std::mem::replace(&mut self.has_aggregate, outer_has_aggregate);
 
         let exprs = items.iter_mut().map(|item| &mut item.value.expr).chain(keys.iter_mut().map(|key| &mut key.expr));
         let mut exprs: Vec<_> = exprs.collect();
         let shown = exprs.len();
         exprs.extend(&mut having);
-        plan = self.aggregate(plan, select, &groups, &mut exprs)?;
+        if has_aggregate || select.group_by.is_some() {
+            plan = self.aggregate(plan, select, &groups, &mut exprs)?;
+        } else if let Some(having) = &select.having {
+            return Err(mistake(having.at, "HAVING needs GROUP BY or an aggregate; use WHERE"));
+        }
         exprs.truncate(shown);
         let windows = self.extract_windows(&mut exprs)?;
         if let Some(having) = having {
-            plan = filter(plan, having)?;
+            plan = self.restrict(plan, having)?;
         }
-        plan = super::window::add_windows(plan, windows)?;
+        plan = self.add_windows(plan, windows)?;
 
         // ORDER BY takes a value from the select list where it can, so that `rand()` is drawn only once.
         let computed: Vec<_> = items.iter().map(|item| item.value.expr.clone()).collect();
         let others = if keys.is_empty() || select.distinct { Vec::new() } else { all_columns(&plan) };
         let Relation { mut plan, fields } = self.project(plan, items, others)?;
         let outputs: Vec<_> = fields.iter().map(|field| field.value.expr.clone()).collect();
-        if select.distinct {
+        // One row is distinct already, and under DISTINCT a correlated `count` would be NULL for no rows.
+        let is_one_row = has_aggregate && select.group_by.is_none();
+        if select.distinct && !is_one_row {
             fields.iter().for_each(|field| self.read_whole(&field.origin));
             plan = LogicalPlanBuilder::from(plan).distinct()?.build()?;
         }
@@ -87,8 +96,29 @@ impl Planner<'_> {
         Ok(Relation { plan, fields })
     }
 
+    /// Filters `input`, with two kinds of value made columns first. The optimizer would move a `rand()` below a join or
+    /// an aggregate. And it groups a correlated subquery by the column inside a cast, though the cast may merge values.
+    fn restrict(&mut self, input: LogicalPlan, mut condition: Expr) -> Result<LogicalPlan> {
+        let is_correlated = condition.contains_outer();
+        if !is_correlated && !condition.is_volatile() {
+            return filter(input, condition);
+        }
+        let mut computed = Vec::new();
+        rewrite(&mut condition, |node| {
+            let is_needed = node.is_volatile_node() || (is_correlated && is_cast_column(node));
+            let column = is_needed.then(|| self.new_column("operand", HiveType::Void).expr)?;
+            computed.push(named(node.clone(), &column));
+            Some(column)
+        })?;
+        if computed.is_empty() {
+            return filter(input, condition);
+        }
+        computed.extend(all_columns(&input));
+        filter(projection(input, computed)?, condition)
+    }
+
     fn items(&mut self, select: &ast::Select, scope: &Scope) -> Result<Vec<Field>> {
-        let mut items = Vec::new();
+        let mut items: Vec<Field> = Vec::new();
         for item in &select.items {
             match item {
                 SelectItem::Star { table, at } => items.extend(self.star(table.as_ref(), *at, scope)?),
@@ -101,7 +131,11 @@ impl Planner<'_> {
                             return Err(mistake(second.at, "only a table function can have several names"));
                         }
                     };
-                    let (value, origin) = self.traced(expr, scope)?;
+                    let (mut value, origin) = self.traced(expr, scope)?;
+                    // ORDER BY finds an item by its expression, so a second `rand()` must not look like the first.
+                    while value.expr.is_volatile() && items.iter().any(|item| item.value.expr == value.expr) {
+                        value = functions::opaque(value, &self.context);
+                    }
                     items.push(Field { origin, ..Field::new(&name, value) });
                 }
             }
@@ -135,19 +169,19 @@ impl Planner<'_> {
 
     /// Refuses an expression that names a column which `plan` no longer has.
     pub(super) fn require_available(&self, expr: &Expr, plan: &LogicalPlan, near: Pos, complaint: &str) -> Result<()> {
-        let mut named = expr.column_refs();
+        let mut columns = expr.column_refs();
         expr.apply(|node| {
             if let Expr::ScalarSubquery(subquery)
             | Expr::Exists(Exists { subquery, .. })
             | Expr::InSubquery(InSubquery { subquery, .. }) = node
             {
-                named.extend(subquery.outer_ref_columns.iter().filter_map(|outer| {
+                columns.extend(subquery.outer_ref_columns.iter().filter_map(|outer| {
                     if let Expr::OuterReferenceColumn(_, column) = outer { Some(column) } else { None }
                 }));
             }
             Ok(TreeNodeRecursion::Continue)
         })?;
-        let missing = named.into_iter().filter(|column| !plan.schema().has_column(column));
+        let missing = columns.into_iter().filter(|column| !plan.schema().has_column(column));
         let placed = missing.map(|column| (self.mentions.get(&column.name).copied().unwrap_or(near), &column.name));
         match placed.min_by_key(|(at, _)| (at.line, at.column)) {
             Some((at, name)) => {
@@ -160,6 +194,10 @@ impl Planner<'_> {
 
 pub(super) fn filter(input: LogicalPlan, condition: Expr) -> Result<LogicalPlan> {
     Ok(LogicalPlan::Filter(Filter::try_new(condition, input.into())?))
+}
+
+fn is_cast_column(expr: &Expr) -> bool {
+    matches!(expr, Expr::Cast(cast) if cast.expr.try_as_col().is_some() || is_cast_column(&cast.expr))
 }
 
 /// `SELECT explode(…) [AS …]`

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::expr::{Exists, InSubquery};
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, Subquery, lit, when};
-use osmia_functions::{Typed, comparable};
+use osmia_functions::{Typed, comparable, opaque};
 use osmia_hiveql::ast::{self, ExprKind, Pos};
 use osmia_types::HiveType;
 
 use super::scope::{Environment, Field, Relation, Scope};
-use super::{Planner, mistake};
+use super::{Planner, mistake, named, projection};
 use crate::Result;
 
 /// `value IN (subquery)`, with both in one type.
@@ -78,8 +79,47 @@ impl Planner<'_> {
 
     pub(super) fn scalar_subquery(&mut self, query: &ast::Query, at: Pos, scope: &Scope) -> Result<Typed> {
         let (plan, only) = self.one_column(query, at, scope)?;
+        let value = self.value_of(plan, at)?;
+        // No row gives NULL, yet DataFusion believes a column that says it has none, such as a count.
+        Ok(opaque(Typed::new(value, only.ty), &self.context))
+    }
+
+    /// DataFusion joins a correlated aggregate to the outer query, and then can't tell a row that HAVING rejects from
+    /// the aggregate of no rows. So the outer query tests the HAVING.
+    fn value_of(&mut self, plan: LogicalPlan, at: Pos) -> Result<Expr> {
+        if let LogicalPlan::Projection(select) = &plan
+            && let [item] = select.expr.as_slice()
+            && let (having, row) = split_filter(&select.input)
+            && is_total(row)
+            && !plan.all_out_ref_exprs().is_empty()
+        {
+            check_correlation(row, true, at)?;
+            // DataFusion also makes a constant NULL where there are no rows to aggregate.
+            let value = if item.any_column_refs() && !item.contains_outer() {
+                Expr::ScalarSubquery(subquery(projection(row.clone(), vec![item.clone()])?))
+            } else {
+                self.lift(item.clone().unalias(), row)?
+            };
+            let Some(having) = having else { return Ok(value) };
+            return Ok(when(self.lift(having.clone(), row)?, value).end()?);
+        }
         check_correlation(&plan, true, at)?;
-        Ok(Typed::new(Expr::ScalarSubquery(subquery(plan)), only.ty))
+        Ok(Expr::ScalarSubquery(subquery(plan)))
+    }
+
+    /// An expression over a subquery's one `row`, as the outer query computes it: each column is a subquery.
+    fn lift(&mut self, expr: Expr, row: &LogicalPlan) -> Result<Expr> {
+        let lifted = expr.transform_up(|node| {
+            Ok(match node {
+                Expr::OuterReferenceColumn(_, column) => Transformed::yes(Expr::Column(column)),
+                Expr::Column(_) => {
+                    let item = named(node, &self.new_column("value", HiveType::Void).expr);
+                    Transformed::yes(Expr::ScalarSubquery(subquery(projection(row.clone(), vec![item])?)))
+                }
+                _ => Transformed::no(node),
+            })
+        });
+        Ok(lifted?.data)
     }
 
     fn subquery(&mut self, query: &ast::Query, scope: &Scope) -> Result<Relation> {
@@ -117,6 +157,23 @@ impl Membership {
         let nulls = LogicalPlanBuilder::from(self.plan.clone()).filter(self.column.clone().is_null())?.build()?;
         let unknown = exists(nulls)?.or(self.value.clone().is_null().and(exists(self.plan.clone())?));
         Ok(when(self.is_found(), lit(1)).when(unknown, lit(ScalarValue::Int32(None))).otherwise(lit(0))?.eq(lit(1)))
+    }
+}
+
+/// The condition at the top of a plan, if it has one, and the rest.
+fn split_filter(plan: &LogicalPlan) -> (Option<&Expr>, &LogicalPlan) {
+    match plan {
+        LogicalPlan::Filter(filter) => (Some(&filter.predicate), filter.input.as_ref()),
+        _ => (None, plan),
+    }
+}
+
+/// Whether it aggregates with no GROUP BY, and so has exactly one row.
+fn is_total(plan: &LogicalPlan) -> bool {
+    match plan {
+        LogicalPlan::Projection(select) => is_total(&select.input),
+        LogicalPlan::Aggregate(aggregate) => aggregate.group_expr.is_empty(),
+        _ => false,
     }
 }
 

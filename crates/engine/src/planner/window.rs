@@ -2,6 +2,7 @@
 
 use arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
+use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::expr::{WindowFunction, WindowFunctionParams};
 use datafusion::logical_expr::{
     Expr, LogicalPlan, SortExpr, Window, WindowFrame, WindowFrameBound, WindowFrameUnits, cast,
@@ -12,8 +13,8 @@ use osmia_types::HiveType;
 
 use super::expr::window_scope;
 use super::scope::Scope;
-use super::select::{replacement, rewrite};
-use super::{Planner, mistake, named};
+use super::select::rewrite;
+use super::{Planner, all_columns, mistake, named, projection};
 use crate::Result;
 
 impl Planner<'_> {
@@ -36,10 +37,12 @@ impl Planner<'_> {
             keys.into_iter().map(|(value, key)| value.expr.sort(!key.descending, key.nulls_first)).collect();
         window_frame.regularize_order_bys(&mut order_by)?;
 
+        // An aggregate beside a window function, as in `lag(x, 1, count(*))`, is one of that function's arguments.
+        let is_aggregate = !value.expr.exists(|node| Ok(matches!(node, Expr::WindowFunction(_))))?;
         rewrite(&mut value.expr, |node| {
             let mut function = match node {
                 Expr::WindowFunction(function) => (**function).clone(),
-                Expr::AggregateFunction(call) => {
+                Expr::AggregateFunction(call) if is_aggregate => {
                     let mut function = WindowFunction::new(call.func.clone(), call.params.args.clone());
                     function.params.distinct = call.params.distinct;
                     function.params.filter = call.params.filter.clone();
@@ -61,32 +64,49 @@ impl Planner<'_> {
         for expr in exprs {
             rewrite(expr, |node| {
                 let Expr::WindowFunction(function) = node else { return None };
-                replacement(node, &windows).or_else(|| {
-                    windows.push((node.clone(), self.new_column(function.fun.name(), HiveType::Void).expr));
-                    windows.last().map(|(_, column)| column.clone())
-                })
+                Some(self.column_for(node, function.fun.name(), &mut windows))
             })?;
         }
         Ok(windows)
     }
-}
 
-/// Functions with the same partitions and order share a node, and so a sort.
-pub(super) fn add_windows(mut plan: LogicalPlan, mut windows: Vec<(Expr, Expr)>) -> Result<LogicalPlan> {
-    let arrangement = |expr: &Expr| match expr {
-        Expr::WindowFunction(function) => {
-            Some((function.params.partition_by.clone(), function.params.order_by.clone()))
+    /// Functions with the same partitions and order share a node, and so a sort.
+    pub(super) fn add_windows(&mut self, input: LogicalPlan, mut windows: Vec<(Expr, Expr)>) -> Result<LogicalPlan> {
+        let mut plan = self.draw_once(input, &mut windows)?;
+        let arrangement = |expr: &Expr| match expr {
+            Expr::WindowFunction(function) => {
+                Some((function.params.partition_by.clone(), function.params.order_by.clone()))
+            }
+            _ => None,
+        };
+        while let Some(first) = windows.first().map(|(function, _)| arrangement(function)) {
+            let alike = windows.extract_if(.., |(function, _)| arrangement(function) == first);
+            plan = LogicalPlan::Window(Window::try_new(
+                alike.map(|(function, column)| named(function, &column)).collect(),
+                plan.into(),
+            )?);
         }
-        _ => None,
-    };
-    while let Some(first) = windows.first().map(|(function, _)| arrangement(function)) {
-        let alike = windows.extract_if(.., |(function, _)| arrangement(function) == first);
-        plan = LogicalPlan::Window(Window::try_new(
-            alike.map(|(function, column)| named(function, &column)).collect(),
-            plan.into(),
-        )?);
+        Ok(plan)
     }
-    Ok(plan)
+
+    /// A window evaluates its keys and arguments several times, so any such as `rand()` become columns of its input.
+    fn draw_once(&mut self, input: LogicalPlan, windows: &mut [(Expr, Expr)]) -> Result<LogicalPlan> {
+        let mut drawn = Vec::new();
+        for (window, _) in windows {
+            let Expr::WindowFunction(function) = window else { continue };
+            let WindowFunctionParams { args, partition_by, order_by, .. } = &mut function.params;
+            let keys = partition_by.iter_mut().chain(order_by.iter_mut().map(|key| &mut key.expr));
+            for expr in keys.chain(args.iter_mut()).filter(|expr| expr.is_volatile()) {
+                *expr = self.column_for(expr, "drawn", &mut drawn);
+            }
+        }
+        if drawn.is_empty() {
+            return Ok(input);
+        }
+        let mut exprs = all_columns(&input);
+        exprs.extend(drawn.into_iter().map(|(expr, column)| named(expr, &column)));
+        Ok(projection(input, exprs)?)
+    }
 }
 
 /// Fills in what a window leaves to the named window that it extends.
@@ -117,9 +137,6 @@ fn frame(frame: Option<Frame>, keys: &mut [(Typed, &ast::SortKey)]) -> std::resu
         return Ok(WindowFrame::new(None));
     }
     let frame @ Frame { rows, start, end } = frame.unwrap_or(default);
-    if distance(start) > distance(end) || distance(start) == i64::MAX || distance(end) == i64::MIN {
-        return Err("the window's frame ends before it starts");
-    }
     if has_distance(frame) {
         let [(key, _)] = keys else { return Err("RANGE with a distance needs exactly one ORDER BY key") };
         // A type wide enough that adding the distance can't overflow. A date's distance is in days.
@@ -156,16 +173,7 @@ fn frame(frame: Option<Frame>, keys: &mut [(Typed, &ast::SortKey)]) -> std::resu
     Ok(WindowFrame::new_bounds(units, bound(start), bound(end)))
 }
 
-/// From the current row.
-fn distance(bound: FrameBound) -> i64 {
-    match bound {
-        FrameBound::Preceding(amount) => amount.map_or(i64::MIN, |amount| -i64::from(amount)),
-        FrameBound::CurrentRow => 0,
-        FrameBound::Following(amount) => amount.map_or(i64::MAX, i64::from),
-    }
-}
-
 /// Whether it is a RANGE that reaches a certain way from its key's value.
 fn has_distance(Frame { rows, start, end }: Frame) -> bool {
-    !rows && [start, end].into_iter().any(|bound| ![i64::MIN, 0, i64::MAX].contains(&distance(bound)))
+    !rows && [start, end].into_iter().any(|bound| ![i64::MIN, 0, i64::MAX].contains(&bound.distance()))
 }

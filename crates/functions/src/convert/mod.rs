@@ -49,6 +49,12 @@ pub fn cast(value: Typed, to: &HiveType, cx: &Context) -> Result<Typed> {
     })
 }
 
+/// The same value, of which the optimizer can assume nothing: not that it is never NULL, nor that it equals another.
+pub fn opaque(value: Typed, cx: &Context) -> Typed {
+    let ty = value.ty.clone();
+    kernel("opaque", |args| args.array(0), vec![value], ty, cx)
+}
+
 fn keeps_its_text(from: &HiveType, to: &HiveType) -> bool {
     use HiveType::{Char, Varchar};
     match (from, to) {

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
-use arrow::compute::and_kleene;
-use arrow::compute::kernels::cmp::{gt_eq, lt_eq};
+use arrow::array::{ArrayRef, BooleanArray};
+use arrow::compute::kernels::cmp::{eq, gt_eq, lt_eq};
+use arrow::compute::{and_kleene, or_kleene};
 use arrow::datatypes::DataType;
+use datafusion::common::utils::normalize_float_zero;
 use datafusion::logical_expr::{self, Expr, Operator, binary_expr, lit};
 use osmia_types::{HiveType, parse};
 
@@ -45,20 +46,32 @@ fn never_equal(column: &Typed, constant: &Typed) -> bool {
 }
 
 fn compare(operator: Operator, args: Vec<Typed>, cx: &Context) -> Result<Typed> {
+    let wide = wide_decimal(&args);
     let [left, right] = exactly(args)?;
-    let (left, right) = match wide_decimal(&left.ty, &right.ty) {
+    let (left, right) = match wide {
         Some(wide) => (logical_expr::cast(left.expr, wide.clone()), logical_expr::cast(right.expr, wide)),
         None => comparable(left, right, cx).map(|(left, right)| (left.expr, right.expr))?,
     };
     Ok(boolean(binary_expr(left, operator, right)))
 }
 
-/// Two DECIMALs compare exactly, even if no DECIMAL holds them both.
-fn wide_decimal(a: &HiveType, b: &HiveType) -> Option<DataType> {
-    let ((a_precision, a_scale), (b_precision, b_scale)) = decimal_size(a).zip(decimal_size(b))?;
-    let scale = a_scale.max(b_scale);
-    let precision = (a_precision - a_scale).max(b_precision - b_scale) + scale;
-    (precision > 38).then_some(DataType::Decimal256(precision, scale as i8))
+/// DECIMALs compare exactly, even if no DECIMAL holds them all.
+fn wide_decimal(values: &[Typed]) -> Option<DataType> {
+    let (mut whole, mut scale) = (0_u8, 0_u8);
+    for value in values.iter().filter(|value| value.ty != HiveType::Void) {
+        let (digits, decimals) = decimal_size(&value.ty)?;
+        (whole, scale) = (whole.max(digits - decimals), scale.max(decimals));
+    }
+    (whole + scale > 38).then_some(DataType::Decimal256(whole + scale, scale as i8))
+}
+
+/// A constant stays one.
+fn widened(value: Typed, wide: &DataType) -> Typed {
+    let expr = match value.constant().and_then(|constant| constant.cast_to(wide).ok()) {
+        Some(constant) => lit(constant),
+        None => logical_expr::cast(value.expr, wide.clone()),
+    };
+    Typed::new(expr, value.ty)
 }
 
 fn between(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
@@ -86,14 +99,36 @@ fn in_range(args: &Arguments) -> Result<ArrayRef> {
 
 fn in_list(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     arity(&args, 2, usize::MAX)?;
-    let mut items = equatable(args.into_iter().map(folded).collect(), cx)?;
+    let items: Vec<_> = args.into_iter().map(folded).collect();
+    let mut items: Vec<Typed> = match wide_decimal(&items) {
+        Some(wide) => items.into_iter().map(|item| widened(item, &wide)).collect(),
+        None => equatable(items, cx)?,
+    };
+    let is_member = |item: &Typed| item.constant().is_some_and(|constant| !constant.is_null());
+    if items[0].expr.is_volatile() && items.len() > 2 && !items[1..].iter().all(is_member) {
+        // `rand()` must be drawn once, and not for each comparison.
+        return Ok(kernel("in", equals_any, items, HiveType::Boolean, cx));
+    }
     let value = items.remove(0).expr;
     // The optimizer merges lists as sets, which is right only for constants that are not NULL.
-    let (constants, others): (Vec<_>, Vec<_>) =
-        items.into_iter().partition(|item| item.constant().is_some_and(|constant| !constant.is_null()));
+    let (constants, others): (Vec<_>, Vec<_>) = items.into_iter().partition(is_member);
     let constants: Vec<_> = constants.into_iter().map(|item| item.expr).collect();
     let guard = constants.first().filter(|_| !value.is_volatile()).map(|member| null_guard(&value, member));
     let listed = (!constants.is_empty()).then(|| value.clone().in_list(constants, false));
     let others = others.into_iter().map(|item| value.clone().eq(item.expr));
     Ok(boolean(balanced(Operator::Or, listed.into_iter().chain(others).chain(guard).collect())))
+}
+
+fn equals_any(args: &Arguments) -> Result<ArrayRef> {
+    let values = args.array(0)?;
+    let mut found = BooleanArray::from(vec![false; args.rows]);
+    for index in 1..args.len() {
+        found = or_kleene(&found, &are_equal(&values, &args.array(index)?)?).map_err(|error| error.to_string())?;
+    }
+    Ok(Arc::new(found))
+}
+
+/// `=` inside a kernel.
+pub(crate) fn are_equal(left: &ArrayRef, right: &ArrayRef) -> Result<BooleanArray> {
+    eq(&normalize_float_zero(left), &normalize_float_zero(right)).map_err(|error| error.to_string())
 }
