@@ -2,6 +2,8 @@
 """Times scans of HDFS against generated Java on Hadoop's client, and of many small files on a slow S3. Linux only.
 
 The servers are real, on loopback, and share the cores with the engine that reads from them.
+So many small files keep the S3 server busy enough to make each request wait far longer than the delay that is added.
+They are therefore also read from a proxy that has recorded the server's responses, and replays each after the delay.
 Every answer must equal the one that osmia gives on the local files. It needs what race.py and interop/run need.
 """
 
@@ -59,26 +61,36 @@ def s3(binary: Path, tables: data.Data, args: argparse.Namespace) -> bool:
     with (
         tables.job("per_file") as whole,
         servers.s3() as store,
-        servers.proxy(store.port, latency=S3_LATENCY) as slow,
+        servers.proxy(store.port, latency=S3_LATENCY) as live,
+        servers.proxy(store.port, latency=S3_LATENCY) as replayed,
         blaming("S3"),
     ):
         files = data.files(whole)[:S3_FILES]
         local = data.linked(whole, "upload", files)
         store.put(Path(local["folder"]), "/small")
         job = local | {"folder": f"{store.root}/small"}
+        proxies = {"live": live, "replayed": replayed}
+        replayed.recording = True
         runners = {
-            name: engines.warmed(engines.osmia(binary, job, environment=process.environment(variables)))
-            for name, variables in (("slow", store.environment_through(slow.port)), ("direct", store.environment))
+            name: engines.warmed(
+                engines.osmia(binary, job, environment=process.environment(store.environment_through(proxy.port)))
+            )
+            for name, proxy in proxies.items()
         }
-        before, answer = slow.requests, engines.osmia(binary, local)().output
-        results = compare(runners, local["query"]["merge"], args.runs, answer=answer)
-        requests = (slow.requests - before) // args.runs
-    return verdict(
-        f"S3, {len(files)} files in {requests} requests: {results['direct'].wall:.2f} s with no delay; "
-        f"{results['slow'].wall:.2f} s and {results['slow'].rss_mb:.0f} MB at {S3_LATENCY * 1000:g} ms a request, "
-        f"for a target of {S3_SECONDS:g} s",
-        results["slow"].wall < S3_SECONDS,
-    )
+        replayed.recording = False
+        for proxy in proxies.values():
+            proxy.requests, proxy.waited = 0, 0
+        results = compare(runners, local["query"]["merge"], args.runs, answer=engines.osmia(binary, local)().output)
+    met = [
+        verdict(
+            f"S3, {name}: {len(files)} files in {proxy.requests // args.runs} requests of "
+            f"{1000 * proxy.waited / proxy.requests:.0f} ms each; {results[name].wall:.2f} s and "
+            f"{results[name].rss_mb:.0f} MB, for a target of {S3_SECONDS:g} s at {S3_LATENCY * 1000:g} ms",
+            results[name].wall < S3_SECONDS,
+        )
+        for name, proxy in proxies.items()
+    ]
+    return all(met)
 
 
 def main() -> bool:

@@ -1,4 +1,4 @@
-"""Stands before an HTTP server, to delay requests and to cut responses short.
+"""Stands before an HTTP server, to delay requests, to cut responses short, or to replay them.
 
 It parses nothing: a request starts when the client speaks first, or after the server has.
 """
@@ -8,7 +8,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
 from servers.process import LOOPBACK
@@ -27,6 +27,11 @@ class Proxy:
     requests: int = 0
     long_responses: int = 0
     dropped: int = 0
+    # From each request to the first byte of its response, in all.
+    waited: float = 0
+    # While recording, responses are kept by their request's first line. Afterwards they are replayed, without the server.
+    recording: bool = False
+    recorded: dict[bytes, bytes] = field(default_factory=dict)
 
 
 class _End(asyncio.BufferedProtocol):
@@ -66,6 +71,7 @@ class _Relay:
         self.is_between_requests = True
         self.held: list[bytes] = []
         self.response_size = 0
+        self.request_line, self.asked_at = b"", 0.0
 
     async def run(self, client: socket.socket, target: int) -> None:
         with ExitStack() as connections, suppress(OSError):
@@ -86,6 +92,7 @@ class _Relay:
         if self.is_between_requests and not self.held:
             self.is_between_requests, self.response_size = False, 0
             self.state.requests += 1
+            self.request_line, self.asked_at = data.partition(b"\r")[0], self.loop.time()
             self.loop.call_later(self.state.latency, self.release)
         elif not self.held:
             self.server.transport.write(data)
@@ -93,12 +100,21 @@ class _Relay:
         self.held.append(data)
 
     def release(self) -> None:
-        self.server.transport.writelines(self.held)
-        self.held = []
+        held, self.held = self.held, []
+        if self.state.recording:
+            self.state.recorded[self.request_line] = b""
+        if response := self.state.recorded.get(self.request_line):
+            self.pass_response(response)
+        else:
+            self.server.transport.writelines(held)
 
     def pass_response(self, data: bytes) -> None:
         state, before = self.state, self.response_size
         self.is_between_requests, self.response_size = True, before + len(data)
+        if before == 0:
+            state.waited += self.loop.time() - self.asked_at
+        if state.recording:
+            state.recorded[self.request_line] += data
         if state.drop_after is not None and before <= state.drop_after < self.response_size:
             state.long_responses += 1
             if state.long_responses % state.drop_every == 0:
