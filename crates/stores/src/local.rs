@@ -6,12 +6,15 @@ use std::io::{self, ErrorKind, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use crate::{CHANGED, Contents, FileMeta, Filter, Reader, Store, Upload, unless_absent, unless_taken};
 
 /// Examining this many entries takes far longer than starting a thread.
-const ENTRIES_A_THREAD: usize = 2000;
+const SHARE: usize = 1000;
+/// With more, they would wait for the one that is reading the folder.
+const MOST_THREADS: usize = 8;
 
 pub(crate) struct Local;
 
@@ -26,18 +29,31 @@ impl Store for Local {
     }
 
     fn list(&self, folder: &Path, keep: Filter) -> io::Result<Contents> {
-        let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-        if entries.len() < 2 * ENTRIES_A_THREAD {
-            return Ok(examine(folder, &entries, keep));
+        let entries = Mutex::new(fs::read_dir(folder)?.fuse());
+        let next_share = || -> io::Result<Vec<DirEntry>> {
+            entries.lock().unwrap_or_else(PoisonError::into_inner).by_ref().take(SHARE).collect()
+        };
+        // One thread reads the folder while the others examine what they have read.
+        let work = |mut share: Vec<DirEntry>| -> io::Result<Contents> {
+            let mut contents = Contents::default();
+            while !share.is_empty() {
+                examine(folder, &share, keep, &mut contents);
+                share = next_share()?;
+            }
+            // The caller's sort then has only to merge.
+            contents.files.sort_unstable();
+            Ok(contents)
+        };
+        let first = next_share()?;
+        if first.len() < SHARE {
+            return work(first);
         }
-        let share = entries.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
         std::thread::scope(|scope| {
-            let mut shares = entries.chunks(share.max(ENTRIES_A_THREAD));
-            let own = shares.next().unwrap_or_default();
-            let others: Vec<_> = shares.map(|share| scope.spawn(move || examine(folder, share, keep))).collect();
-            let mut all = examine(folder, own, keep);
+            let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+            let others: Vec<_> = (1..threads).map(|_| scope.spawn(|| work(next_share()?))).collect();
+            let mut all = work(first)?;
             for other in others {
-                let other = other.join().map_err(|_| io::Error::other("a bug in osmia stopped the listing"))?;
+                let other = other.join().map_err(|_| io::Error::other("a bug in osmia stopped the listing"))??;
                 all.files.extend(other.files);
                 all.folders.extend(other.folders);
                 all.failures.extend(other.failures);
@@ -117,8 +133,7 @@ fn describe(path: &Path, metadata: &Metadata) -> io::Result<FileMeta> {
 }
 
 /// One system call for each wanted entry, made relative to the open folder.
-fn examine(folder: &Path, entries: &[DirEntry], keep: Filter) -> Contents {
-    let mut contents = Contents { files: Vec::with_capacity(entries.len()), ..Contents::default() };
+fn examine(folder: &Path, entries: &[DirEntry], keep: Filter, contents: &mut Contents) {
     let mut path = PathBuf::new();
     for entry in entries {
         path.clear();
@@ -134,7 +149,6 @@ fn examine(folder: &Path, entries: &[DirEntry], keep: Filter) -> Contents {
             Err(error) => contents.failures.push((path.clone(), error)),
         }
     }
-    contents
 }
 
 struct OpenFile {

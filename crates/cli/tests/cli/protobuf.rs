@@ -183,3 +183,29 @@ fn the_table_function_detects_framing_and_partitions() {
     );
     assert_eq!(sandbox.sql("SELECT * FROM protobuf('logs/dt=a/hr=1/f.gz', 'row.proto') LIMIT 1"), "1\tabc\n");
 }
+
+#[test]
+fn a_scan_that_filters_first_gives_the_same_rows() {
+    let record = |id: i64| {
+        let tags = (0..id % 90).flat_map(|tag| bytes(3, format!("tag {}", tag + id % 7)));
+        [number(1, id), if id % 5 == 0 { Vec::new() } else { bytes(2, format!("name {id}")) }, tags.collect()].concat()
+    };
+    let messages = "message M { optional int64 id = 1; optional string name = 2; repeated string tags = 3; }";
+    let sandbox = table("proto2", messages, "", &(0..3000).map(record).collect::<Vec<_>>());
+    let has_tag_80 = (0..3000).filter(|id| id % 90 + id % 7 > 80).count();
+    let filters = [("id = 2777", 1), ("id < 0", 0), ("id >= 0", 3000), ("name LIKE '%1'", 300)];
+    for (filter, count) in filters.into_iter().chain([("array_contains(tags, 'tag 80')", has_tag_80)]) {
+        for (select, order) in
+            [("*, BLOCK__OFFSET__INSIDE__FILE, INPUT__FILE__SIZE", ""), ("id, name, size(tags)", "ORDER BY id")]
+        {
+            let first = format!("SELECT {select} FROM t WHERE {filter} {order}");
+            // No format knows the file's size.
+            let after = format!("SELECT {select} FROM t WHERE {filter} OR INPUT__FILE__SIZE < 0 {order}");
+            let filters_first = |query: &str| sandbox.sql(&format!("EXPLAIN {query}")).contains("filters first");
+            assert!(filters_first(&first) && !filters_first(&after), "{first}");
+            let rows = sandbox.sql(&first);
+            assert_eq!((rows.lines().count(), &rows), (count, &sandbox.sql(&after)), "{first}");
+        }
+    }
+    assert_eq!(sandbox.sql("SELECT name FROM t WHERE id % 1000 = 7 LIMIT 1, 2"), "name 1007\nname 2007\n");
+}

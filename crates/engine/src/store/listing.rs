@@ -87,7 +87,7 @@ fn contents(stores: &Stores, path: &Path, exclusions: &Exclusions, watch: &Watch
     if let Some((path, error)) = contents.failures.iter().min_by(|a, b| a.0.cmp(&b.0)) {
         return Err(unreadable(&location_of(path), error));
     }
-    contents.files.sort_unstable_by(|a, b| a.location.cmp(&b.location).then_with(|| a.path().cmp(b.path())));
+    contents.files.sort_by(|a, b| a.location.cmp(&b.location).then_with(|| a.path().cmp(b.path())));
     Ok(Some(contents))
 }
 

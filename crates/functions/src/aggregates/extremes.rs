@@ -12,6 +12,7 @@ use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
 use datafusion::logical_expr::{AggregateUDF, lit};
 use osmia_types::HiveType;
 
+use super::text_extreme::TextExtreme;
 use super::{aggregate, not_void};
 use crate::Function::Aggregate;
 use crate::convert::holds_map;
@@ -39,6 +40,9 @@ fn extreme(function: Arc<AggregateUDF>, nulls_first: bool, args: Vec<Typed>, cx:
         let keys = kernel("order_bytes", to_bytes, vec![arg, order.clone()], HiveType::Binary, cx);
         let key = Typed::new(aggregate(function, vec![keys.expr], false), HiveType::Binary);
         return Ok(kernel("from_order_bytes", from_bytes, vec![key, order], ty, cx));
+    }
+    if arg.ty.is_text() || arg.ty == HiveType::Binary {
+        return Ok(Typed::new(aggregate(Arc::new(TextExtreme(function).into()), vec![arg.expr], false), arg.ty));
     }
     if !matches!(arg.ty, HiveType::Float | HiveType::Double) {
         return Ok(Typed::new(aggregate(function, vec![arg.expr], false), arg.ty));

@@ -10,6 +10,7 @@ mod percentile;
 mod regression;
 mod statistics;
 mod sum;
+mod text_extreme;
 
 use std::sync::Arc;
 

@@ -103,6 +103,7 @@ pub fn orderly_message(descriptor: &MessageDescriptor, depth: usize, rng: &mut R
     for field in fields.iter().filter(|_| depth < 3) {
         let count = match rng.usize(..8) {
             0 => 0,
+            1 if field.is_list() && depth == 0 => rng.usize(..12),
             some if field.is_list() || field.is_map() => some % 3 + 1,
             some if field.containing_oneof().is_some_and(|oneof| oneof.fields().len() > 1) => usize::from(some < 3),
             _ => 1,
@@ -177,7 +178,8 @@ fn occurrence(field: &FieldDescriptor, message: Writer, depth: usize, rng: &mut 
         }
         _ if field.is_list() && rng.bool() => {
             let mut run = Vec::new();
-            (0..rng.usize(..4)).for_each(|_| _ = scalar(field, rng, &mut run));
+            let most = [4, 4, 40][rng.usize(..3)];
+            (0..rng.usize(..most)).for_each(|_| _ = scalar(field, rng, &mut run));
             delimited(number, &run, rng, bytes);
         }
         _ => {
@@ -193,6 +195,8 @@ fn scalar(field: &FieldDescriptor, rng: &mut Rng, bytes: &mut Vec<u8>) -> u64 {
     let bits = match field.kind() {
         // serde_json may misread the last digit of a longer number.
         Kind::Double => (f64::from(rng.i32(..)) / 8.0).to_bits(),
+        // Some fields are nearly always small.
+        _ if field.number() % 3 == 0 && rng.usize(..200) > 0 => rng.u64(..2048) >> rng.u32(..11),
         _ => rng.u64(..) >> rng.u32(..64),
     };
     let value = match field.kind() {

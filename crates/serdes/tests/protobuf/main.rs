@@ -8,6 +8,7 @@ mod writing;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
+use arrow::buffer::BooleanBuffer;
 use fastrand::Rng;
 use osmia_records::{Block, Event, Extent, Framing, Options, Reader};
 use osmia_serdes::protobuf::{Mapping, ProtobufSerDe, Schema};
@@ -59,6 +60,7 @@ fn assert_equal(arrays: &[ArrayRef], columns: &[Column], messages: &[DynamicMess
     for (array, column) in arrays.iter().zip(columns) {
         // The strings are built without Arrow's checks.
         array.to_data().validate_full().unwrap();
+        assert_eq!(array.len(), messages.len(), "{context}");
         for (row, message) in messages.iter().enumerate() {
             let (ours, theirs) = (reference::from_array(array, row), reference::from_message(message, column));
             assert!(
@@ -81,6 +83,12 @@ fn any_projection_of_orderly_records_equals_prost_reflect() {
     compare_with_prost_reflect(generate::orderly_message, 120, 90);
 }
 
+/// These take turns.
+#[test]
+fn any_projection_of_many_disorderly_records_equals_prost_reflect() {
+    compare_with_prost_reflect(generate::message, 120, 90);
+}
+
 fn compare_with_prost_reflect(message: generate::Writer, schemas: u64, rows: usize) {
     let mut values = 0;
     for seed in 0..schemas {
@@ -99,6 +107,15 @@ fn compare_with_prost_reflect(message: generate::Writer, schemas: u64, rows: usi
             assert!(records.iter().all(|record| decoder.check(record).is_ok()), "seed {seed}");
             let arrays = decoder.decode(&block(&records), &Warnings::default()).unwrap();
             assert_equal(&arrays, &columns, &messages, &format!("seed {seed}\n{source}"));
+
+            let (block, warnings, share) = (block(&records), Warnings::default(), rng.usize(..=4));
+            let passes = BooleanBuffer::collect_bool(rows, |_| rng.usize(..4) < share);
+            let staged = decoder.in_stages().unwrap();
+            let mut located = staged.locate(&block, &warnings).unwrap();
+            located.retain(&passes);
+            let arrays: Vec<_> = (0..columns.len()).map(|index| located.column(index).unwrap()).collect();
+            let kept: Vec<_> = passes.set_indices().map(|row| messages[row].clone()).collect();
+            assert_equal(&arrays, &columns, &kept, &format!("filtered, seed {seed}\n{source}"));
             values += columns.len() * records.len();
         }
     }
@@ -136,15 +153,16 @@ fn a_spoilt_record_that_passes_the_check_decodes() {
     assert!(passed > 1000 && refused > 1000, "{passed} passed and {refused} were refused");
 }
 
-/// A record alone is never walked in lockstep.
+/// A record alone is never walked in lockstep or in turns.
 #[test]
 fn a_spoilt_record_reads_among_others_as_it_does_alone() {
     let (mut passed, mut refused) = (0, 0);
-    for seed in 0..100 {
+    for seed in 0..140 {
         let mut rng = Rng::with_seed(seed);
         let (serde, descriptor) = compile(&generate::schema(&mut rng));
         let decoder = serde.decoder(&project(serde.columns(), &mut rng)).unwrap();
-        let sound: Vec<_> = (0..40).map(|_| generate::orderly_message(&descriptor, 0, &mut rng)).collect();
+        let message = [generate::orderly_message, generate::message][seed as usize % 2];
+        let sound: Vec<_> = (0..60).map(|_| message(&descriptor, 0, &mut rng)).collect();
         for _ in 0..30 {
             let (mut records, row) = (sound.clone(), rng.usize(..sound.len()));
             match rng.usize(..=records[row].len()) {
