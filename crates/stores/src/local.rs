@@ -172,10 +172,40 @@ struct Appender(PathBuf);
 
 impl Upload for Appender {
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        // Several writers may make and remove the same empty file at once, to try a folder.
+        if bytes.is_empty() {
+            return Ok(());
+        }
         OpenOptions::new().append(true).open(&self.0)?.write_all(bytes)
     }
 
     fn finish(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_file_may_be_removed_while_it_is_made() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("probe");
+        let mut upload = Local.create(&path).unwrap();
+        Local.remove_file(&path).unwrap();
+        upload.write(&[]).and_then(|()| upload.finish()).unwrap();
+        assert_eq!(upload.write(b"lost").unwrap_err().kind(), ErrorKind::NotFound);
+    }
+
+    #[test]
+    fn a_large_folder_is_listed_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut paths: Vec<_> = (0..2 * SHARE + 7).map(|number| folder.path().join(number.to_string())).collect();
+        paths.iter().for_each(|path| fs::write(path, "").unwrap());
+        let mut files = Local.list(folder.path(), &|_| true).unwrap().files;
+        files.sort();
+        paths.sort();
+        assert!(files.iter().map(FileMeta::path).eq(&paths));
     }
 }

@@ -238,14 +238,16 @@ fn writers_and_readers_at_once_see_whole_writes() {
     };
     let writer = |first: usize| {
         let script = format!("SET osmia.concatenate.min.age=0; {}", (first..first + 5).map(write).collect::<String>());
-        sandbox.command(&["--catalog", "catalog", "-e", &script]).stderr(Stdio::null()).spawn().unwrap()
+        sandbox.command(&["--catalog", "catalog", "-e", &script]).stderr(Stdio::piped()).spawn().unwrap()
     };
     let mut writers = [1, 6, 11].map(writer);
     while writers.iter_mut().any(|writer| writer.try_wait().unwrap().is_none()) {
         let ran = sandbox.try_sql("SELECT count(*), count(DISTINCT id) FROM t");
         assert!(ran.out == "3\t1\n" || ran.err.contains("vanished after it was listed"), "{ran:?}");
     }
-    assert!(writers.iter_mut().all(|writer| writer.wait().unwrap().success()));
+    for ended in writers.map(|writer| writer.wait_with_output().unwrap()) {
+        assert!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
+    }
     assert_eq!(
         sandbox.sql("SELECT count(*), count(DISTINCT id) FROM t; SELECT count(*), sum(id) FROM log"),
         "3\t1\n16\t120\n"

@@ -42,6 +42,16 @@ fn block(records: &[Vec<u8>]) -> Block {
     }
 }
 
+/// As many as `count`, if one block can hold them.
+fn some_records(count: usize, mut record: impl FnMut() -> Vec<u8>) -> Vec<Vec<u8>> {
+    let mut size = 0;
+    let fits = |record: &Vec<u8>| {
+        size += record.len();
+        size < 250_000
+    };
+    (0..count).map(|_| record()).take_while(fits).collect()
+}
+
 /// Drops columns, and struct fields at any depth, at random.
 fn project(columns: &[Column], rng: &mut Rng) -> Vec<Column> {
     fn narrow(ty: &HiveType, rng: &mut Rng) -> HiveType {
@@ -95,7 +105,7 @@ fn compare_with_prost_reflect(message: generate::Writer, schemas: u64, rows: usi
         let mut rng = Rng::with_seed(seed);
         let source = generate::schema(&mut rng);
         let (serde, descriptor) = compile(&source);
-        let records: Vec<_> = (0..rows).map(|_| message(&descriptor, 0, &mut rng)).collect();
+        let records = some_records(rows, || message(&descriptor, 0, &mut rng));
         let messages: Vec<_> = records
             .iter()
             .map(|record| DynamicMessage::decode(descriptor.clone(), record.as_slice()).unwrap())
@@ -109,7 +119,7 @@ fn compare_with_prost_reflect(message: generate::Writer, schemas: u64, rows: usi
             assert_equal(&arrays, &columns, &messages, &format!("seed {seed}\n{source}"));
 
             let (block, warnings, share) = (block(&records), Warnings::default(), rng.usize(..=4));
-            let passes = BooleanBuffer::collect_bool(rows, |_| rng.usize(..4) < share);
+            let passes = BooleanBuffer::collect_bool(records.len(), |_| rng.usize(..4) < share);
             let staged = decoder.in_stages().unwrap();
             let mut located = staged.locate(&block, &warnings).unwrap();
             located.retain(&passes);
@@ -162,7 +172,7 @@ fn a_spoilt_record_reads_among_others_as_it_does_alone() {
         let (serde, descriptor) = compile(&generate::schema(&mut rng));
         let decoder = serde.decoder(&project(serde.columns(), &mut rng)).unwrap();
         let message = [generate::orderly_message, generate::message][seed as usize % 2];
-        let sound: Vec<_> = (0..60).map(|_| message(&descriptor, 0, &mut rng)).collect();
+        let sound = some_records(60, || message(&descriptor, 0, &mut rng));
         for _ in 0..30 {
             let (mut records, row) = (sound.clone(), rng.usize(..sound.len()));
             match rng.usize(..=records[row].len()) {
