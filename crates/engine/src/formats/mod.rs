@@ -11,6 +11,9 @@ pub(crate) mod protobuf;
 pub(crate) mod record;
 pub(crate) mod record_file;
 mod record_output;
+mod record_rejects;
+mod record_scan;
+mod rejects;
 mod serdes;
 
 use osmia_types::did_you_mean;

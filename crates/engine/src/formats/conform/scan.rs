@@ -3,13 +3,13 @@
 use std::iter::once;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, Int64Array, StringViewArray, new_null_array};
-use osmia_records::Damage;
-use osmia_types::{Clock, Column, HiveType};
+use arrow::array::Array;
+use osmia_types::{Clock, Column};
 
 use super::file::{Fault, OpenFile, Outcome};
 use super::plan::{Plan, declared_leaves};
 use super::{Format, NOT_ACID, Part};
+use crate::formats::rejects;
 use crate::{Error, ErrorKind, FileRows, InputFile, InputFormat, Result, Rows, Scan, ScanRequest, Table};
 
 const HOW_TO_GO_ON: &str = "\nTo read the rest, SET osmia.on.error=skip; rejects('table') lists all the damage.";
@@ -61,8 +61,7 @@ impl InputFormat for Declared {
     }
 
     fn rejects(&self) -> Option<Arc<dyn InputFormat>> {
-        let columns = [("position", HiveType::BigInt), ("reason", HiveType::String), ("raw", HiveType::Binary)];
-        Some(Arc::new(Rejects { table: self.clone(), columns: columns.map(|(name, ty)| Column::new(name, ty)) }))
+        Some(Arc::new(Rejects { table: self.clone(), columns: rejects::columns() }))
     }
 }
 
@@ -182,22 +181,11 @@ impl Scan for RejectScan {
         let parts = self.table.parts(&file, true, self.request.batch_size);
         let parts = flatten(parts.map(|found| found.map(|(_, parts)| parts).into_iter().flatten()));
         Ok(Box::new(parts.filter_map(move |part| match part.err()? {
-            Fault::Damage(damage) => Some(Ok(self.row(&damage))),
+            Fault::Damage(damage) => {
+                Some(Ok(rejects::row(&self.request.columns, damage.position, &damage.reason, None)))
+            }
             Fault::Other(error) => Some(Err(error)),
         })))
-    }
-}
-
-impl RejectScan {
-    fn row(&self, damage: &Damage) -> Rows {
-        let arrays = self.request.columns.iter().map(|column| -> ArrayRef {
-            match &column.ty {
-                HiveType::BigInt => Arc::new(Int64Array::from(vec![damage.position as i64])),
-                HiveType::String => Arc::new(StringViewArray::from_iter_values([&damage.reason])),
-                raw => new_null_array(&raw.to_arrow(&self.table.clock), 1),
-            }
-        });
-        Rows::new(1, arrays.collect())
     }
 }
 
