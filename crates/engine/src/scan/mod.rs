@@ -1,9 +1,10 @@
 //! Tables as DataFusion scans them.
 //!
-//! `provider` prunes partitions and files and has `splits` pack them. `source` reads each split, and adds the columns
-//! that are constant in a file.
+//! `provider` has `finder` prune and list partitions and files, and `splits` pack them. `source` hands the splits to
+//! DataFusion. `reader` reads each, and adds the columns that are constant in a file.
 
 mod columns;
+mod finder;
 mod partition_format;
 pub(crate) mod partitions;
 pub(crate) mod portable;

@@ -1,11 +1,8 @@
-//! Plans one scan: prunes, lists, and packs the splits.
+//! Plans one scan: which columns come from where, and which files make each split.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, UInt32Array};
-use arrow::compute::take;
 use arrow::datatypes::{Field, Schema, SchemaRef};
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
@@ -14,16 +11,16 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::union::UnionExec;
 use osmia_catalog::{Partition, PartitionStorage};
 
+use super::finder::{Finder, Found};
 use super::partition_format::by_storage;
 use super::portable::Asked;
 use super::reader::{ColumnSource, SplitReader};
 use super::source::{Summary, execution_plan};
 use super::splits::Sizing;
-use super::{Folders, Offer, Scannable, Source, partitions, prune};
+use super::{Offer, Scannable, Source, prune};
 use crate::monitor::Watch;
-use crate::store::{self, FileMeta};
-use crate::write::snapshot::{Listing, consistent};
-use crate::{Error, ErrorKind, Result, RowColumn, ScanRequest};
+use crate::store::FileMeta;
+use crate::{Result, RowColumn, ScanRequest};
 
 /// In a session's configuration: each split is a partition of its own, so that the caller can take them in order.
 pub(crate) struct InFileOrder {
@@ -58,131 +55,13 @@ impl Provider {
         &self.offers
     }
 
+    fn finder(&self) -> Finder<'_> {
+        Finder { scannable: &self.scannable, offers: &self.offers }
+    }
+
     fn offset_limit(&self, filter: &Expr) -> Option<u64> {
         let offset = self.offers.iter().find(|offer| offer.source == Source::Row(RowColumn::Offset))?;
         prune::offset_limit(filter, &offset.schema_name())
-    }
-
-    fn partition_values(&self, partitions: &[Partition], index: usize) -> Result<ArrayRef> {
-        let Scannable { table, partition_columns, report, .. } = &*self.scannable;
-        partitions::column_values(partitions, index, &partition_columns[index], &table.clock, report)
-    }
-
-    fn per_file_values(&self, partitions: &[Partition], files: &[(FileMeta, u32)], offer: &Offer) -> Result<ArrayRef> {
-        match offer.source {
-            Source::Partition(index) => {
-                let indexes = UInt32Array::from_iter_values(files.iter().map(|(_, partition)| *partition));
-                Ok(take(&self.partition_values(partitions, index)?, &indexes, None)?)
-            }
-            Source::File(column) => column.values(files.iter().map(|(file, _)| file), &self.scannable.table.clock),
-            _ => Err(Error::new(ErrorKind::Internal, format!("{} is not constant in a file", offer.column.name))),
-        }
-    }
-
-    /// The partitions that the filters leave, and how many they removed.
-    fn partitions(&self, filters: &[Expr], state: &dyn Session) -> Result<(Vec<Partition>, usize)> {
-        let Scannable { table, partition_columns, folders, report, .. } = &*self.scannable;
-        let mut pruned = 0;
-        // Applies the filters that need no more than the first `levels` partition columns.
-        let mut keep = |partitions: Vec<Partition>, levels: usize| {
-            let is_known = |offer: &Offer| matches!(offer.source, Source::Partition(index) if index < levels);
-            let usable = filters.iter().filter(|filter| prune::reads_only(filter, &self.offers, is_known)).collect();
-            let before = partitions.len();
-            let kept =
-                prune::retain(partitions, usable, &self.offers, state, |partitions, offer| match offer.source {
-                    Source::Partition(index) => self.partition_values(partitions, index),
-                    _ => self.per_file_values(partitions, &[], offer),
-                })?;
-            pruned += before - kept.len();
-            Ok(kept)
-        };
-        let all = partition_columns.len();
-        let kept = match folders {
-            Folders::Whole => vec![Partition::new(Vec::new(), table.location.clone())],
-            Folders::Given(partitions) => keep(partitions.clone(), all)?,
-            Folders::Partitioned { catalog, definition, discover } => {
-                let registered = catalog.list_partitions(definition)?;
-                if registered.is_empty() && !discover {
-                    self.warn_of_unregistered()?;
-                }
-                let taken = if *discover { registered.clone() } else { Vec::new() };
-                let mut kept = catalog.complete_partitions(definition, keep(registered, all)?)?;
-                if *discover {
-                    self.require_location()?;
-                    let mut found = partitions::discover(
-                        &table.settings.stores(),
-                        &table.location,
-                        partition_columns,
-                        &table.exclusions()?,
-                        report,
-                        &mut keep,
-                    )?;
-                    // A registered partition takes the place of its folder, wherever it points.
-                    let values: HashSet<_> = taken.iter().map(|known| known.values.clone()).collect();
-                    found.retain(|new| !values.contains(&new.values));
-                    if !found.is_empty() {
-                        let taken = catalog.complete_partitions(definition, taken)?;
-                        let places: HashSet<_> = taken.into_iter().map(|known| known.location).collect();
-                        kept.extend(found.into_iter().filter(|new| !places.contains(&new.location)));
-                    }
-                    kept.sort_by(|a, b| a.values.cmp(&b.values));
-                }
-                kept
-            }
-        };
-        Ok((kept, pruned))
-    }
-
-    fn require_location(&self) -> Result<()> {
-        let table = &self.scannable.table;
-        match store::exists(&table.settings.stores(), &table.location)? {
-            true => Ok(()),
-            false => Err(Error::new(ErrorKind::Storage, format!("the folder of {} does not exist", table.name))
-                .in_file(&table.location, None)),
-        }
-    }
-
-    fn warn_of_unregistered(&self) -> Result<()> {
-        let Scannable { table, report, .. } = &*self.scannable;
-        self.require_location()?;
-        let (folders, files) = store::list_folders(&table.settings.stores(), &table.location, &table.exclusions()?)?;
-        if folders.len() + files > 0 {
-            let (name, location) = (&table.name, &table.location);
-            report.warn(format!(
-                "{name} has no partitions registered, so nothing in {location} is read; \
-                 run MSCK REPAIR TABLE {name}, or set its property 'discover.partitions'='true'"
-            ));
-        }
-        Ok(())
-    }
-
-    fn list(&self, partitions: Vec<Partition>) -> Result<Listing> {
-        let Scannable { table, folders, report, .. } = &*self.scannable;
-        let exclusions = table.exclusions()?;
-        let wanted = || partitions.iter().enumerate().filter(|(_, partition)| !exclusions.cover(&partition.location));
-        let locations: Vec<&str> = wanted().map(|(_, partition)| partition.location.as_str()).collect();
-        let listings = store::list_each(&table.settings.stores(), &locations, &exclusions)?;
-        let mut files = Vec::new();
-        for ((index, partition), listed) in wanted().zip(listings) {
-            if listed.is_none() {
-                match folders {
-                    Folders::Partitioned { .. } => {
-                        let what = || {
-                            format!("the folder of a partition of {} did not exist, and was read as empty", table.name)
-                        };
-                        report.counted.add(what, 1);
-                    }
-                    Folders::Whole => self.require_location()?,
-                    Folders::Given(_) => {
-                        return Err(
-                            Error::new(ErrorKind::Storage, "it does not exist").in_file(&partition.location, None)
-                        );
-                    }
-                }
-            }
-            files.extend(listed.unwrap_or_default().into_iter().map(|file| (file, index as u32)));
-        }
-        Ok(Listing { partitions, files })
     }
 
     fn plan(
@@ -192,22 +71,8 @@ impl Provider {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let Scannable { table, report, .. } = &*self.scannable;
-        let mut pruned_partitions = 0;
-        let stores = table.settings.stores();
-        let Listing { partitions, files } = consistent(&stores, &table.location, &table.exclusions()?, report, || {
-            let (partitions, pruned) = self.partitions(filters, state)?;
-            pruned_partitions = pruned;
-            self.list(partitions)
-        })?;
-        let listed = files.len();
-        let per_file =
-            filters.iter().filter(|filter| prune::reads_only(filter, &self.offers, Offer::is_per_file)).collect();
-        let files = prune::retain(files, per_file, &self.offers, state, |files, offer| {
-            self.per_file_values(&partitions, files, offer)
-        })?;
-        store::require_closed(&stores, files.iter().map(|(file, _)| file))?;
-        let pruned_files = listed - files.len();
+        let table = &self.scannable.table;
+        let Found { partitions, files, pruned_partitions, pruned_files } = self.finder().find(filters, state)?;
         let task = Task { state, wanted: &wanted, filters, limit, partitions: &partitions };
         let in_order = state.config().get_extension::<InFileOrder>().is_some();
         let mut scans = Vec::new();
@@ -261,7 +126,7 @@ impl Provider {
         }
         let sources = wanted.iter().zip(offers()).map(|(index, offer)| match own.binary_search(index) {
             Ok(at) => Ok(ColumnSource::Format(at)),
-            Err(_) => self.per_file_values(partitions, &files, offer).map(ColumnSource::PerFile),
+            Err(_) => self.finder().per_file_values(partitions, &files, offer).map(ColumnSource::PerFile),
         });
         let sources = sources.collect::<Result<_>>()?;
 
