@@ -1,5 +1,6 @@
 //! Unnests lists side by side. DataFusion's own operator copies each element, which is a tenth of a typical query.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, RecordBatch, UInt32Array};
@@ -10,6 +11,10 @@ use datafusion::physical_plan::unnest::UnnestExec;
 
 use super::Plan;
 use super::step::{Batches, StepExec};
+
+/// A list that is repeated for each of its own elements grows with the square of its length. So a batch holds no more
+/// than this many repeated elements, unless one row does.
+const MOST_REPEATED: usize = 1 << 20;
 
 pub(super) fn in_place_of(node: &Plan) -> Option<Plan> {
     let unnest = node.downcast_ref::<UnnestExec>().filter(|unnest| unnest.struct_column_indices().is_empty())?;
@@ -40,7 +45,8 @@ fn explode(batch: RecordBatch, lists: &[usize], least: usize, schema: SchemaRef,
     }
     let (total, owners) = (counts.iter().sum(), owners(&counts));
     // The other columns are repeated a batch at a time, as they may be large.
-    Ok(Box::new((0..total).step_by(batch_size.max(1)).map(move |start| {
+    let batch_size = batch_size.min(MOST_REPEATED / heaviest_row(&batch, lists).max(1)).max(1);
+    Ok(Box::new((0..total).step_by(batch_size).map(move |start| {
         let rows = batch_size.min(total - start);
         let column = |(column, elements): (&ArrayRef, &Option<ArrayRef>)| match elements {
             Some(elements) => Ok(elements.slice(start, rows)),
@@ -49,6 +55,33 @@ fn explode(batch: RecordBatch, lists: &[usize], least: usize, schema: SchemaRef,
         let columns = batch.columns().iter().zip(&elements).map(column).collect::<Result<_, _>>()?;
         Ok(RecordBatch::try_new(schema.clone(), columns)?)
     })))
+}
+
+/// The most elements that a row has in the columns other than `lists`.
+fn heaviest_row(batch: &RecordBatch, lists: &[usize]) -> usize {
+    let mut weights = vec![0_usize; batch.num_rows()];
+    for (index, column) in batch.columns().iter().enumerate() {
+        if !lists.contains(&index) && elements_within(column.as_ref(), 0..column.len()) > 0 {
+            for (row, weight) in weights.iter_mut().enumerate() {
+                *weight += elements_within(column.as_ref(), row..row + 1);
+            }
+        }
+    }
+    weights.into_iter().max().unwrap_or(0)
+}
+
+/// Of lists and maps, at any depth.
+fn elements_within(array: &dyn Array, rows: Range<usize>) -> usize {
+    let (offsets, values): (&[i32], &dyn Array) = match array.data_type() {
+        DataType::List(_) => (array.as_list::<i32>().value_offsets(), array.as_list::<i32>().values().as_ref()),
+        DataType::Map(..) => (array.as_map().value_offsets(), array.as_map().entries() as &dyn Array),
+        DataType::Struct(_) => {
+            return array.as_struct().columns().iter().map(|field| elements_within(field.as_ref(), rows.clone())).sum();
+        }
+        _ => return 0,
+    };
+    let inner = offsets[rows.start] as usize..offsets[rows.end] as usize;
+    inner.len() + elements_within(values, inner)
 }
 
 /// Arrow lets a NULL list have elements.
@@ -118,5 +151,16 @@ mod tests {
         };
         assert_eq!(columns(0), [[1, 2, 3, 4, 5], [1, 1, 3, 3, 3], [1, 2, 5, -1, -1]]);
         assert_eq!(columns(1), [[1, 2, -1, 3, 4, 5], [1, 1, 2, 3, 3, 3], [1, 2, -1, 5, -1, -1]]);
+    }
+
+    #[test]
+    fn a_long_list_is_repeated_a_few_rows_at_a_time() {
+        let long: ArrayRef = Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>([Some((0..2000).map(Some))]));
+        let kept = Field::new("kept", long.data_type().clone(), true);
+        let schema = Arc::new(Schema::new(vec![Field::new("element", DataType::Int32, true), kept]));
+        let batch = RecordBatch::try_from_iter([("element", long.clone()), ("kept", long)]).unwrap();
+        let batches = explode(batch, &[0], 0, schema, 8192).unwrap();
+        let sizes: Vec<usize> = batches.map(|batch| batch.unwrap().num_rows()).collect();
+        assert_eq!(sizes, [524, 524, 524, 428]);
     }
 }
