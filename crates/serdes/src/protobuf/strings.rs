@@ -85,7 +85,8 @@ impl Views {
     pub fn into_bytes(self) -> BinaryViewArray {
         let buffers: Vec<Buffer> = if self.long_values.is_empty() { Vec::new() } else { vec![self.long_values.into()] };
         // SAFETY: each view is inline with zero padding, or has its value's prefix and lies within the one buffer, as
-        // `new` made it. Checking that again adds a fifth to a scan of every column. `tests/protobuf` validates the arrays.
+        // `gather` made it. Checking that again adds a fifth to a scan of every column. `tests/protobuf` validates the
+        // arrays.
         unsafe { BinaryViewArray::new_unchecked(self.views.into(), buffers, self.nulls) }
     }
 
