@@ -61,6 +61,9 @@ fn decode(table: usize, record: &[u8]) {
     table.exercise(&[record, &[], &record.repeat(2)]);
     // This many are walked in lockstep.
     table.exercise(&[&[record; 16][..], &[&record.repeat(2)]].concat());
+    // A record of many unknown fields makes them too sparse for a route, so they take turns.
+    let unknown: Vec<u8> = (0..128).flat_map(|number| [0x80, 0x80 | number, 0x01, 0]).collect();
+    table.exercise(&[&[unknown.as_slice()][..], &[record; 17]].concat());
 
     let mut json = Vec::new();
     let written = write_json(model, record, &mut json);

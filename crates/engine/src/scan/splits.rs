@@ -57,7 +57,7 @@ impl Sizing {
         let members =
             files.iter().enumerate().filter(|(_, (size, _))| *size > 0).flat_map(|(file, &(size, splittable))| {
                 let count = cuts((size, splittable));
-                let bound = move |index: u64| (u128::from(size) * u128::from(index) / u128::from(count)) as u64;
+                let bound = move |index: u64| size / count * index + size % count * index / count;
                 (0..count).map(move |index| Member { file, range: bound(index)..bound(index + 1) })
             });
         Ok(self.pack(members.collect()))

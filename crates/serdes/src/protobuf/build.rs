@@ -14,6 +14,7 @@ use osmia_records::{Block, wire};
 use osmia_types::cast::exact::convert;
 use osmia_types::{Clock, HiveType, list_field};
 
+use super::few::Few;
 use super::json::write_message;
 use super::model::{Constant, Kind, Model, Number};
 use super::plan::{ELEMENT, Output, Plan, Shape};
@@ -21,7 +22,7 @@ use super::scalars::Bits;
 use super::space::Space;
 use super::strings::Views;
 use super::verify::NOT_UTF8;
-use super::words::{LANES, Words, first_group, presence};
+use super::words::{LANES, Words, first_group};
 use crate::maps::{Duplicates, map_array};
 use crate::{Located, RecordError, Warnings};
 
@@ -237,7 +238,7 @@ fn absences(slots: &[u32]) -> Option<NullBuffer> {
         || {
             let mut words = Vec::with_capacity(slots.len().div_ceil(LANES));
             for group in slots.chunks(LANES) {
-                words.push(presence(&first_group(group)));
+                words.push(Few::of(&first_group(group)).0);
             }
             Some(NullBuffer::new(BooleanBuffer::new(words.into(), 0, slots.len())))
                 .filter(|nulls| nulls.null_count() > 0)

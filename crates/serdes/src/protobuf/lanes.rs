@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use osmia_records::cpu::with_wide_vectors;
 
+use super::few::Few;
 use super::stop::{Form, Stop};
-use super::words::{LANES, Words, halves, presence};
+use super::words::{LANES, Words, halves};
 
 /// With fewer messages than this still at a field, it is quicker to visit just those than to test every lane.
 const CROWD: usize = LANES / 3;
@@ -19,36 +20,10 @@ pub(super) struct Lanes {
     pub depth: usize,
 }
 
-/// Some of the lanes, a bit for each.
-#[derive(Clone, Copy)]
-pub(super) struct Few(u64);
-
-impl Few {
-    /// Those whose value is not 0.
-    #[inline(always)]
-    pub fn of(values: &[u32; LANES]) -> Self {
-        Self(presence(values))
-    }
-
-    #[inline(always)]
-    pub fn size(self) -> usize {
-        self.0.count_ones() as usize
-    }
-
-    #[inline(always)]
-    pub fn lanes(mut self) -> impl ExactSizeIterator<Item = usize> {
-        (0..self.size()).map(move |_| {
-            let lane = self.0.trailing_zeros() as usize % LANES;
-            self.0 &= self.0.wrapping_sub(1);
-            lane
-        })
-    }
-}
-
 impl Lanes {
     #[inline(always)]
-    pub fn new(messages: impl Iterator<Item = Range<usize>>, first_row: usize, depth: usize) -> Self {
-        let mut lanes = Self { at: [0; LANES], end: [0; LANES], rows: first_row..first_row, depth };
+    pub fn of_records(messages: impl Iterator<Item = Range<usize>>, first_row: usize) -> Self {
+        let mut lanes = Self { at: [0; LANES], end: [0; LANES], rows: first_row..first_row, depth: 0 };
         for ((at, end), message) in lanes.at.iter_mut().zip(&mut lanes.end).zip(messages) {
             (*at, *end) = (message.start as u32, message.end as u32);
             lanes.rows.end += 1;
@@ -59,20 +34,8 @@ impl Lanes {
     /// The bodies of the length-delimited values at `places`.
     #[inline(always)]
     pub fn inside(words: Words, places: &[u32; LANES], rows: Range<usize>, depth: usize) -> Self {
-        let (mut lanes, mut longer) = (Self { at: [0; LANES], end: [0; LANES], rows, depth }, 0);
-        let heads = words.gather(places, 0);
-        for lane in 0..LANES {
-            let head = select_unpredictable(places[lane] == 0, 0, u32::from_le_bytes(heads[lane]));
-            let high = select_unpredictable(head & 0x80 == 0, 0, head >> 1 & 0x3F80);
-            lanes.at[lane] = places[lane].wrapping_add(1 + (head >> 7 & 1));
-            lanes.end[lane] = lanes.at[lane].wrapping_add(head & 0x7F | high);
-            longer |= head & head >> 8 & 0x80;
-        }
-        if longer != 0 {
-            let bodies = places[..lanes.rows.len()].iter().map(|place| words.delimited(*place));
-            return Self::new(bodies, lanes.rows.start, depth);
-        }
-        lanes
+        let [at, end] = words.bodies(places);
+        Self { at, end, rows, depth }
     }
 
     /// How many messages have fields left.

@@ -28,7 +28,7 @@ impl Walker<'_> {
     ) -> Result<(), Fault> {
         (0..records.len())
             .step_by(LANES)
-            .try_for_each(|row| self.follow(root, route, &mut Lanes::new(&mut records, row, 0)))
+            .try_for_each(|row| self.follow(root, route, &mut Lanes::of_records(&mut records, row)))
     }
 
     fn follow(&mut self, walk: &Walk, route: &Route, lanes: &mut Lanes) -> Result<(), Fault> {

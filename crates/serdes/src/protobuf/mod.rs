@@ -10,6 +10,7 @@ mod build;
 mod columns;
 mod descriptor;
 mod encode;
+mod few;
 mod json;
 mod lanes;
 mod locate;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use osmia_records::wire::WireError;
 
 use super::space::Space;
-use super::words::{CONTINUATION_BITS, Words};
+use super::words::{Words, high_bits};
 
 /// Varints are found this many bytes at a time. Their sizes and number are too random to branch on.
 const STRETCH: usize = 16;
@@ -35,7 +35,8 @@ fn add_varints(words: Words, Range { mut start, end }: Range<usize>, space: &mut
     let mut count = 0;
     while start < end {
         let inside = (1 << (end - start).min(STRETCH)) - 1;
-        let goes_on = high_bits(words.bytes(start as u32)) & inside;
+        let bytes = u128::from_le_bytes(*words.bytes::<STRETCH>(start as u32));
+        let goes_on = u32::from_le_bytes([high_bits(bytes as u64), high_bits((bytes >> 64) as u64), 0, 0]) & inside;
         if [1, 2, 4, 2].iter().fold(goes_on, |in_a_row, more| in_a_row & in_a_row >> more) != 0 {
             return Err(WireError::LongVarint);
         }
@@ -64,12 +65,4 @@ fn add_varints(words: Words, Range { mut start, end }: Range<usize>, space: &mut
         start += last_bytes.ilog2() as usize + 1;
     }
     Ok(count)
-}
-
-/// The top bit of each byte. The multiplication moves all eight of a word's into its last byte.
-#[inline(always)]
-fn high_bits(bytes: &[u8; STRETCH]) -> u32 {
-    let of = |word: u64| ((word & CONTINUATION_BITS).wrapping_mul(0x0002_0408_1020_4081) >> 56) as u32;
-    let both = u128::from_le_bytes(*bytes);
-    of(both as u64) | of((both >> 64) as u64) << 8
 }

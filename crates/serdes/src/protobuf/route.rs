@@ -65,14 +65,15 @@ struct Sightings<'a> {
 impl Route {
     fn learn(sample: &[&[u8]], walk: &Walk, model: &Model) -> Self {
         let (mut seen, orders) = survey(sample);
-        if seen.len() > MOST_STOPS {
+        let is_too_sparse = |stops: usize, fields: usize| stops * sample.len() > fields * STOPS_A_FIELD;
+        if seen.len() > MOST_STOPS || is_too_sparse(seen.len(), orders.iter().map(Vec::len).sum()) {
             return Self::default();
         }
         let route: Vec<_> = std::iter::from_fn(|| take_earliest(&mut seen)).collect();
         let ranks: BTreeMap<Tag, usize> = route.iter().map(|(tag, _)| *tag).zip(0..).collect();
         let on_the_way =
             |order: &Vec<Tag>| order.chunk_by(|a, b| ranks.get(a) <= ranks.get(b)).next().map_or(0, <[_]>::len);
-        if route.len() * sample.len() > orders.iter().map(on_the_way).sum::<usize>() * STOPS_A_FIELD {
+        if is_too_sparse(route.len(), orders.iter().map(on_the_way).sum()) {
             return Self::default();
         }
         let message = &model.messages[walk.message];

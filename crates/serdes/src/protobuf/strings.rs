@@ -6,11 +6,13 @@ use arrow::array::{BinaryViewArray, StringViewArray, make_view};
 use arrow::buffer::{Buffer, NullBuffer};
 use osmia_records::cpu::with_wide_vectors;
 
+use super::few::Few;
 use super::words::{LANES, Words, first_group};
 
 /// Arrow keeps a value of up to this many bytes inside its view.
 const INLINE: usize = 12;
-const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]);
+/// Those of the bytes after a view's length.
+const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]) << 32;
 
 /// For each length, the bits of a view that hold the value, or its prefix if it is not inline.
 const VALUE_BITS: [u128; INLINE + 2] = {
@@ -44,31 +46,31 @@ impl Views {
     fn gather(words: Words, places: &[u32], absent: &[u8], nulls: Option<NullBuffer>) -> Self {
         let (mut views, mut long_values, mut inline_bits) = (Vec::with_capacity(places.len() + LANES), Vec::new(), 0);
         for group in places.chunks(LANES).map(first_group) {
-            let heads = words.gather::<16>(&group, 0);
-            let (mut group_views, mut long, mut long_count) = ([0; LANES], [(0, 0); LANES], 0);
-            let mut size = long_values.len();
+            let [starts, ends] = words.bodies(&group);
+            let (mut long_lengths, mut size, mut longest) = ([0; LANES], 0, 0);
             for lane in 0..LANES {
-                let head = u128::from_le_bytes(heads[lane]);
-                let (mut start, mut bytes) = (group[lane].wrapping_add(1), head >> 8);
-                let mut length = select_unpredictable(group[lane] == 0, 0, usize::from(head as u8));
-                if length >= 0x80 {
-                    let body = words.delimited(group[lane]);
-                    (start, length) = (body.start as u32, body.len());
-                    bytes = u128::from_le_bytes(*words.bytes(start));
-                }
-                let (value, is_long) = (bytes << 32 & VALUE_BITS[length.min(INLINE + 1)], length > INLINE);
-                inline_bits |= value;
-                group_views[lane] = (select_unpredictable(is_long, size, 0) as u128) << 96 | value | length as u128;
-                long[long_count % LANES] = (start, length as u32);
-                long_count += usize::from(is_long);
-                size += select_unpredictable(is_long, length, 0);
+                let length = ends[lane] - starts[lane];
+                long_lengths[lane] = select_unpredictable(length > INLINE as u32, length, 0);
+                (size, longest) = (size + long_lengths[lane], longest.max(long_lengths[lane]));
             }
-            views.extend_from_slice(&group_views);
-            if long_count > 0 {
+            let heads = words.gather::<16>(&starts, 0);
+            views.extend((0..LANES).map(|lane| {
+                let length = ends[lane] - starts[lane];
+                let value = u128::from_le_bytes(heads[lane]) << 32 & VALUE_BITS[(length as usize).min(INLINE + 1)];
+                value | u128::from(length)
+            }));
+            let Some(views) = views.last_chunk_mut::<LANES>() else { break };
+            inline_bits = views.iter().fold(inline_bits, |bits, view| bits | view);
+            if size > 0 {
                 if long_values.is_empty() {
-                    long_values.reserve((size * places.len().div_ceil(LANES) * 9 / 8).min(words.data.len()));
+                    long_values.reserve((size as usize * places.len().div_ceil(LANES) * 9 / 8).min(words.data.len()));
                 }
-                copy_out(words.data, &long[..long_count], size, &mut long_values);
+                let long = Long { data: words.data, starts: &starts, lengths: &long_lengths, size: size as usize };
+                match longest {
+                    ..=32 => long.copy_out::<32>(views, &mut long_values),
+                    33..=64 => long.copy_out::<64>(views, &mut long_values),
+                    _ => long.copy_out::<128>(views, &mut long_values),
+                }
             }
         }
         views.truncate(places.len());
@@ -102,27 +104,31 @@ impl Views {
     }
 }
 
-/// Appends the values of these starts and lengths, which bring `long_values` to `size`. Most take one copy of a fixed
-/// size, whose excess the next overwrites: lengths are too random for `memcpy`'s branches on them.
-#[inline(always)]
-fn copy_out(data: &[u8], values: &[(u32, u32)], size: usize, long_values: &mut Vec<u8>) {
+/// The values of a group that don't fit in their views. The others' lengths are 0.
+struct Long<'a> {
+    data: &'a [u8],
+    starts: &'a [u32; LANES],
+    lengths: &'a [u32; LANES],
+    size: usize,
+}
+
+impl Long<'_> {
+    /// Appends them, and puts their offsets in their views. Most take one copy of a fixed size, whose excess the next
+    /// overwrites: lengths are too random for `memcpy`'s branches on them.
     #[inline(always)]
-    fn copy<const STRIDE: usize>(data: &[u8], values: &[(u32, u32)], mut room: &mut [u8]) {
-        for (start, length) in values {
-            let (value, length) = (&data[*start as usize..], *length as usize);
-            match (value.first_chunk::<STRIDE>(), room.first_chunk_mut()) {
+    fn copy_out<const STRIDE: usize>(&self, views: &mut [u128; LANES], long_values: &mut Vec<u8>) {
+        let mut offset = long_values.len();
+        long_values.resize(offset + self.size + STRIDE, 0);
+        let all = long_values.as_mut_slice();
+        for lane in Few::of(self.lengths).lanes() {
+            let (value, length) = (&self.data[self.starts[lane] as usize..], self.lengths[lane] as usize);
+            match (value.first_chunk::<STRIDE>(), all[offset..].first_chunk_mut()) {
                 (Some(stride), Some(room)) if length <= STRIDE => *room = *stride,
-                _ => room[..length].copy_from_slice(&value[..length]),
+                _ => all[offset..offset + length].copy_from_slice(&value[..length]),
             }
-            room = &mut room[length..];
+            views[lane] |= (offset as u128) << 96;
+            offset += length;
         }
+        long_values.truncate(offset);
     }
-    let filled = long_values.len();
-    long_values.resize(size + 128, 0);
-    match values.iter().map(|(_, length)| *length).max() {
-        Some(..=32) => copy::<32>(data, values, &mut long_values[filled..]),
-        Some(..=64) => copy::<64>(data, values, &mut long_values[filled..]),
-        _ => copy::<128>(data, values, &mut long_values[filled..]),
-    }
-    long_values.truncate(size);
 }

@@ -20,12 +20,10 @@ pub(super) fn first_group(places: &[u32]) -> [u32; LANES] {
     })
 }
 
-/// A bit for each place that is not absent.
+/// The top bit of each byte. The multiplication moves all eight into the last byte.
 #[inline(always)]
-pub(super) fn presence(places: &[u32; LANES]) -> u64 {
-    let half =
-        |places: &[u32]| (0..32).fold(0, |bits, lane| bits | select_unpredictable(places[lane] == 0, 0, 1_u32 << lane));
-    u64::from(half(&places[32..])) << 32 | u64::from(half(&places[..32]))
+pub(super) fn high_bits(word: u64) -> u8 {
+    ((word & CONTINUATION_BITS).wrapping_mul(0x0002_0408_1020_4081) >> 56) as u8
 }
 
 /// A loop that has no wider numbers works on twice as many lanes at once.
@@ -76,6 +74,24 @@ impl<'a> Words<'a> {
             *bytes = unsafe { data.as_ptr().add(*offset as usize).cast::<[u8; N]>().read() };
         }
         gathered
+    }
+
+    /// As [`Words::delimited`]: where each body starts, and where it ends.
+    #[inline(always)]
+    pub fn bodies(self, places: &[u32; LANES]) -> [[u32; LANES]; 2] {
+        let (heads, mut starts, mut ends, mut longer) = (self.gather(places, 0), [0; LANES], [0; LANES], 0);
+        for lane in 0..LANES {
+            let head = select_unpredictable(places[lane] == 0, 0, u32::from_le_bytes(heads[lane]));
+            let high = select_unpredictable(head & 0x80 == 0, 0, head >> 1 & 0x3F80);
+            starts[lane] = places[lane].wrapping_add(1 + (head >> 7 & 1));
+            ends[lane] = starts[lane].wrapping_add(head & 0x7F | high);
+            longer |= head & head >> 8 & 0x80;
+        }
+        if longer != 0 {
+            let bodies = places.map(|place| self.delimited(place));
+            return [bodies.each_ref().map(|body| body.start as u32), bodies.map(|body| body.end as u32)];
+        }
+        [starts, ends]
     }
 
     /// The body of the length-delimited value at `place`; which is empty if it is absent.
