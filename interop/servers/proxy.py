@@ -29,7 +29,7 @@ class Proxy:
     dropped: int = 0
     # From each request to the first byte of its response, in all.
     waited: float = 0
-    # While recording, responses are kept by their request's first line. Afterwards they are replayed, without the server.
+    # Responses are kept by their request's first line while recording, and afterwards replayed without the server.
     recording: bool = False
     recorded: dict[bytes, bytes] = field(default_factory=dict)
 

@@ -196,7 +196,7 @@ fn scalar(field: &FieldDescriptor, rng: &mut Rng, bytes: &mut Vec<u8>) -> u64 {
         // serde_json may misread the last digit of a longer number.
         Kind::Double => (f64::from(rng.i32(..)) / 8.0).to_bits(),
         // Some fields are nearly always small.
-        _ if field.number() % 3 == 0 && rng.usize(..200) > 0 => rng.u64(..2048) >> rng.u32(..11),
+        _ if field.number().is_multiple_of(3) && rng.usize(..200) > 0 => rng.u64(..2048) >> rng.u32(..11),
         _ => rng.u64(..) >> rng.u32(..64),
     };
     let value = match field.kind() {
