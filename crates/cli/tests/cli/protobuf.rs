@@ -185,6 +185,31 @@ fn the_table_function_detects_framing_and_partitions() {
 }
 
 #[test]
+fn grouping_by_runs_gives_the_groups_that_hashing_gives() {
+    let sandbox = Sandbox::new();
+    let days = ["a", "a day whose name is too long for a view", "__HIVE_DEFAULT_PARTITION__"];
+    // More files than one batch of runs holds, some empty, and a few of many batches.
+    for file in 0..2500 {
+        let count = if file % 1000 == 1 { 20_000 } else { file % 4 };
+        let path = format!("logs/dt={}/hr={}/{file}", days[file as usize % 3], file % 2);
+        sandbox.write(&path, delimited(&rows(file + 1..=file + count)));
+    }
+    let results = ["count(*)", "sum(id), min(id), max(id), avg(id), count(name), max(name)"];
+    for (key, groups) in [("INPUT__FILE__NAME", 1875), ("dt", 3), ("hr, dt", 6)] {
+        for (result, filter) in results.into_iter().zip(["", "WHERE id % 7 > 0 OR id > 0"]) {
+            let from = format!("FROM protobuf('logs', 'row.proto') {filter}");
+            let by_runs = format!("SELECT {key}, {result} {from} GROUP BY {key} ORDER BY {key}");
+            let by_hashing = by_runs.replace("GROUP BY", "GROUP BY id < 0,");
+            let run = |query: &str| sandbox.run(&["--threads", "2", "-e", query]).out;
+            let uses_runs = |query: &str| run(&format!("EXPLAIN {query}")).contains("by runs");
+            assert!(uses_runs(&by_runs) && !uses_runs(&by_hashing), "{by_runs}");
+            let rows = run(&by_runs);
+            assert_eq!((rows.lines().count(), &rows), (groups, &run(&by_hashing)), "{by_runs}");
+        }
+    }
+}
+
+#[test]
 fn a_scan_that_filters_first_gives_the_same_rows() {
     let record = |id: i64| {
         let tags = (0..id % 90).flat_map(|tag| bytes(3, format!("tag {}", tag + id % 7)));

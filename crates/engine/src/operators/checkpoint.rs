@@ -15,7 +15,7 @@ use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJo
 use datafusion::physical_plan::sorts::sort::SortExec;
 
 use super::Plan;
-use super::step::{Batches, StepExec};
+use super::step::{Batches, StepExec, for_each_batch};
 use crate::monitor::Watch;
 
 pub(super) fn with_checkpoints(plan: Plan) -> Result<Plan> {
@@ -26,7 +26,7 @@ pub(super) fn with_checkpoints(plan: Plan) -> Result<Plan> {
             watch.check()?;
             Ok(Box::new(std::iter::once(if copies { copy(&batch) } else { Ok(batch) })))
         };
-        Transformed::yes(Arc::new(StepExec::above(input, "CheckpointExec", step)) as Plan)
+        Transformed::yes(Arc::new(StepExec::above(input, "CheckpointExec", for_each_batch(step))) as Plan)
     };
     let visit = |node: Plan| -> Result<Transformed<Plan>> {
         let is_loop =
@@ -43,12 +43,17 @@ pub(super) fn with_checkpoints(plan: Plan) -> Result<Plan> {
 }
 
 fn copy(batch: &RecordBatch) -> Result<RecordBatch> {
-    let rows = UInt32Array::from_iter_values(0..batch.num_rows() as u32);
+    copy_rows(batch, 0..batch.num_rows())
+}
+
+/// Into buffers of their own.
+pub(super) fn copy_rows(batch: &RecordBatch, rows: impl Iterator<Item = usize>) -> Result<RecordBatch> {
+    let rows = UInt32Array::from_iter_values(rows.map(|row| row as u32));
     let mut columns = Vec::new();
     for column in batch.columns() {
         columns.push(make_array(with_own_text(take(column.as_ref(), &rows, None)?.to_data())?));
     }
-    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
     Ok(RecordBatch::try_new_with_options(batch.schema(), columns, &options)?)
 }
 

@@ -10,7 +10,7 @@ use datafusion::common::{NullHandling, Result};
 use datafusion::physical_plan::unnest::UnnestExec;
 
 use super::Plan;
-use super::step::{Batches, StepExec};
+use super::step::{Batches, StepExec, for_each_batch};
 
 /// A list that is repeated for each of its own elements grows with the square of its length. So a batch holds no more
 /// than this many repeated elements, unless one row does.
@@ -30,7 +30,7 @@ pub(super) fn in_place_of(node: &Plan) -> Option<Plan> {
     });
     let lists: Vec<_> = lists.collect::<Option<_>>()?;
     let step = move |batch, batch_size| explode(batch, &lists, least, schema.clone(), batch_size);
-    Some(Arc::new(StepExec::in_place_of(unnest, input, step)))
+    Some(Arc::new(StepExec::in_place_of(unnest, input, for_each_batch(step))))
 }
 
 /// Each row gives as many rows as its longest list has elements, but `least` at least. Shorter lists give NULLs.

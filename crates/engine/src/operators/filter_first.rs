@@ -9,7 +9,7 @@ use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::{ExecutionPlan, Partitioning, replace_children_if_necessary};
 
 use super::Plan;
-use super::step::{Batches, StepExec};
+use super::step::{Batches, StepExec, for_each_batch};
 use crate::scan::with_filter;
 
 pub(super) fn in_place_of(node: &Plan) -> Result<Option<Plan>> {
@@ -30,5 +30,5 @@ pub(super) fn in_place_of(node: &Plan) -> Result<Option<Plan>> {
         let batch = projection.as_ref().map_or(Ok(batch.clone()), |columns| batch.project(columns))?;
         Ok(Box::new((batch.num_rows() > 0).then_some(Ok(batch)).into_iter()))
     };
-    Ok(Some(Arc::new(StepExec::in_place_of(filter, input, step))))
+    Ok(Some(Arc::new(StepExec::in_place_of(filter, input, for_each_batch(step)))))
 }

@@ -3,6 +3,7 @@
 mod checkpoint;
 mod explode;
 mod filter_first;
+mod runs;
 mod step;
 
 use std::sync::Arc;
@@ -15,11 +16,12 @@ type Plan = Arc<dyn ExecutionPlan>;
 
 /// For a plan that is to run in this process.
 pub(crate) fn with_own_operators(plan: Plan) -> Result<Plan> {
-    let replace = |node: Plan| {
-        Ok(match explode::in_place_of(&node).map_or_else(|| filter_first::in_place_of(&node), |own| Ok(Some(own)))? {
-            Some(own) => Transformed::yes(own),
-            None => Transformed::no(node),
-        })
-    };
-    checkpoint::with_checkpoints(plan.transform_up(replace)?.data)
+    // `runs` looks through the filters that `filter_first` replaces.
+    let plan = replaced(plan, |node| Ok(runs::in_place_of(node)))?;
+    let plan = replaced(plan, |node| Ok(explode::in_place_of(node)))?;
+    checkpoint::with_checkpoints(replaced(plan, filter_first::in_place_of)?)
+}
+
+fn replaced(plan: Plan, in_place_of: impl Fn(&Plan) -> Result<Option<Plan>>) -> Result<Plan> {
+    Ok(plan.transform_up(|node| Ok(in_place_of(&node)?.map_or(Transformed::no(node), Transformed::yes)))?.data)
 }

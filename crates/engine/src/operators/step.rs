@@ -1,6 +1,7 @@
-//! A plan node that turns each batch of its input into any number of batches.
+//! A plan node whose work is a function from its input's batches to its own.
 
 use std::fmt;
+use std::future::ready;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -11,14 +12,26 @@ use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, MetricBuilder, MetricsSet};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties, displayable};
-use futures::{TryStreamExt, stream};
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt, stream};
 
 use super::Plan;
 
 pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
-/// Is given a batch, and the number of rows that a batch should have at most.
-type Step = dyn Fn(RecordBatch, usize) -> Result<Batches> + Send + Sync;
+pub(super) type Flow = BoxStream<'static, Result<RecordBatch>>;
+
+/// Is given a partition of the input, and the number of rows that a batch should have at most.
+pub(super) type Step = Arc<dyn Fn(Flow, usize) -> Flow + Send + Sync>;
+
+/// A step that keeps nothing from one batch to the next.
+pub(super) fn for_each_batch(turn: impl Fn(RecordBatch, usize) -> Result<Batches> + Send + Sync + 'static) -> Step {
+    let turn = Arc::new(turn);
+    Arc::new(move |batches: Flow, batch_size| {
+        let turn = turn.clone();
+        batches.and_then(move |batch| ready(turn(batch, batch_size).map(stream::iter))).try_flatten().boxed()
+    })
+}
 
 #[derive(Clone)]
 pub(super) struct StepExec {
@@ -26,29 +39,25 @@ pub(super) struct StepExec {
     label: String,
     input: Plan,
     properties: Arc<PlanProperties>,
-    step: Arc<Step>,
+    step: Step,
     metrics: ExecutionPlanMetricsSet,
 }
 
 impl StepExec {
     /// A node that passes its input's rows on.
-    pub fn above(
-        input: Plan,
-        label: &str,
-        step: impl Fn(RecordBatch, usize) -> Result<Batches> + Send + Sync + 'static,
-    ) -> Self {
+    pub fn above(input: Plan, label: &str, step: Step) -> Self {
         let (label, properties) = (label.to_owned(), input.properties().clone());
-        Self { label, input, properties, step: Arc::new(step), metrics: Default::default() }
+        Self { label, input, properties, step, metrics: Default::default() }
     }
 
     /// A node that gives the rows that `original` would.
-    pub fn in_place_of(
-        original: &dyn ExecutionPlan,
-        input: Plan,
-        step: impl Fn(RecordBatch, usize) -> Result<Batches> + Send + Sync + 'static,
-    ) -> Self {
+    pub fn in_place_of(original: &dyn ExecutionPlan, input: Plan, step: Step) -> Self {
         let label = displayable(original).one_line().to_string();
         Self { properties: original.properties().clone(), ..Self::above(input, label.trim_end(), step) }
+    }
+
+    pub fn marked(self, mark: &str) -> Self {
+        Self { label: format!("{}, {mark}", self.label), ..self }
     }
 }
 
@@ -98,11 +107,10 @@ impl ExecutionPlan for StepExec {
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let (step, batch_size) = (self.step.clone(), context.session_config().batch_size());
+        let batch_size = context.session_config().batch_size();
         let rows = MetricBuilder::new(&self.metrics).output_rows(partition);
-        let batches = self.input.execute(partition, context)?;
-        let batches = batches.and_then(move |batch| std::future::ready(step(batch, batch_size).map(stream::iter)));
-        let batches = batches.try_flatten().inspect_ok(move |batch| rows.add(batch.num_rows()));
+        let batches = (self.step)(self.input.execute(partition, context)?, batch_size);
+        let batches = batches.inspect_ok(move |batch| rows.add(batch.num_rows()));
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
     }
 }

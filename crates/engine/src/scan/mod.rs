@@ -25,7 +25,7 @@ use columns::{Offer, Source};
 pub(crate) use provider::{InFileOrder, Provider};
 pub(crate) use prune::is_self_contained;
 pub(crate) use row_filter::RowFilter;
-pub(crate) use source::{describe_scan, with_filter};
+pub(crate) use source::{describe_scan, is_per_file, with_filter};
 
 use crate::report::Report;
 use crate::statements::Execution;

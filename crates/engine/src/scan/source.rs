@@ -20,7 +20,7 @@ use futures::{FutureExt, StreamExt, TryStreamExt};
 use object_store::ObjectStore;
 
 use super::portable::Asked;
-use super::reader::SplitReader;
+use super::reader::{ColumnSource, SplitReader};
 use super::row_filter::RowFilter;
 use super::splits::Member;
 
@@ -96,6 +96,12 @@ pub(super) fn execution_plan(
 pub(crate) fn describe_scan(plan: &dyn ExecutionPlan) -> Option<String> {
     let (_, source) = plan.downcast_ref::<DataSourceExec>()?.downcast_to_file_source::<SplitSource>()?;
     Some(format!("Scan: {}{}", source.summary, if source.reader.is_filtered { ", filters first" } else { "" }))
+}
+
+/// Whether `plan` is one of our scans, and has one value of this column for each file.
+pub(crate) fn is_per_file(plan: &dyn ExecutionPlan, column: usize) -> bool {
+    let scan = plan.downcast_ref::<DataSourceExec>().and_then(DataSourceExec::downcast_to_file_source::<SplitSource>);
+    scan.is_some_and(|(_, source)| matches!(source.reader.sources.get(column), Some(ColumnSource::PerFile(_))))
 }
 
 /// `plan` without the rows that fail `predicate`, if it is a scan whose format gains from knowing that.
