@@ -163,21 +163,15 @@ impl SplitReader {
             }
         });
         let groups = groups.flat_map(stream::iter).try_filter(|group| ready(!group.is_empty()));
-        groups.map(move |group| self.batch(&group?))
+        let mut spreads = vec![Spread::default(); self.sources.len()];
+        groups.map(move |group| self.batch(&group?, &mut spreads))
     }
 
-    fn batch(&self, pieces: &[Piece]) -> Result<RecordBatch> {
-        let mut files = None;
+    fn batch(&self, pieces: &[Piece], spreads: &mut [Spread]) -> Result<RecordBatch> {
         let mut columns = Vec::new();
-        for source in &self.sources {
+        for (source, spread) in self.sources.iter().zip(spreads) {
             columns.push(match source {
-                ColumnSource::PerFile(values) => {
-                    let files = files.get_or_insert_with(|| {
-                        let runs = pieces.iter().map(|piece| vec![piece.file as u32; piece.count]);
-                        UInt32Array::from(runs.collect::<Vec<_>>().concat())
-                    });
-                    take(values, files, None)?
-                }
+                ColumnSource::PerFile(values) => spread.over(pieces, values)?,
                 ColumnSource::Format(index) => {
                     let parts = pieces.iter().filter_map(|piece| piece.arrays.get(*index).map(AsRef::as_ref));
                     concat(&parts.collect::<Vec<&dyn Array>>()).map_err(mismatch)?
@@ -186,6 +180,31 @@ impl SplitReader {
         }
         let options = RecordBatchOptions::new().with_row_count(Some(pieces.iter().map(|piece| piece.count).sum()));
         RecordBatch::try_new_with_options(self.schema.clone(), columns, &options).map_err(mismatch)
+    }
+}
+
+/// A file's value of one column, repeated for the longest of its batches so far. The others share it.
+#[derive(Clone, Default)]
+struct Spread(Option<(usize, ArrayRef)>);
+
+impl Spread {
+    /// For each row, its file's element of `values`.
+    fn over(&mut self, pieces: &[Piece], values: &ArrayRef) -> Result<ArrayRef> {
+        let count = pieces.iter().map(|piece| piece.count).sum();
+        let only_file = pieces.first().map(|first| first.file).filter(|file| pieces.iter().all(|p| p.file == *file));
+        if let Some((file, repeated)) = &self.0
+            && only_file == Some(*file)
+            && count <= repeated.len()
+        {
+            return Ok(repeated.slice(0, count));
+        }
+        let mut files = Vec::with_capacity(count);
+        for piece in pieces {
+            files.resize(files.len() + piece.count, piece.file as u32);
+        }
+        let column = take(values, &UInt32Array::from(files), None)?;
+        self.0 = only_file.map(|file| (file, column.clone()));
+        Ok(column)
     }
 }
 
