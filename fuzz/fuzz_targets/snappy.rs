@@ -2,7 +2,6 @@
 #![no_main]
 
 // Compiled in, so that each buffer is an allocation of its exact size, which a sanitizer can guard.
-#[allow(dead_code)]
 #[path = "../../crates/records/src/codec/snappy_block.rs"]
 mod snappy_block;
 
