@@ -96,14 +96,10 @@ pub(crate) fn bug(what: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Internal, format!("a bug in osmia stopped the query: {what}"))
 }
 
-pub(crate) fn join_out_of_memory() -> Error {
-    out_of_memory("Join")
-}
-
 /// DataFusion names the operator that asked for more.
 fn out_of_memory(cause: &str) -> Error {
     let (what, advice) = match cause {
-        _ if cause.contains("Join") => ("a join", "filter its smaller side further"),
+        _ if cause.contains("for Window") => ("one partition of a window", "partition it by more keys"),
         _ if cause.contains("TopK") => ("ORDER BY with LIMIT", "lower the LIMIT or leave it out"),
         _ if cause.contains("Sort") => ("a sort", "lower --threads or osmia.batch.size"),
         _ if cause.contains("Aggregate") => ("an aggregation", "lower --threads, or collect fewer distinct values"),

@@ -7,6 +7,7 @@ use arrow::datatypes::DataType;
 use osmia_types::cast::{cast, castable};
 use osmia_types::{Clock, Column, Error, ErrorKind, HiveType, Result, list_field, map_field, struct_fields};
 
+use crate::estimate::Estimate;
 use crate::{FileRows, InputFile, InputFormat, RowColumn, Rows, Scan, ScanRequest};
 
 /// As in Hive, stored columns and struct fields stand for the table's by position, and are cast to their types.
@@ -47,6 +48,10 @@ impl InputFormat for ByPosition {
 
     fn is_splittable(&self, file_name: &str) -> bool {
         self.stored.is_splittable(file_name)
+    }
+
+    fn estimate(&self, file: &InputFile, columns: &[Column]) -> Option<Estimate> {
+        Some(Estimate { columns: vec![Default::default(); columns.len()], ..self.stored.estimate(file, &[])? })
     }
 
     fn first_unseen(&self, file: &InputFile) -> Result<Option<(u64, String)>> {

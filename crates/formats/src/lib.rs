@@ -8,12 +8,15 @@
 //!
 //! `tests/host.rs` does so with files in memory. Writing goes the other way, from an [`OutputFormat`] to any byte stream.
 //!
-//! Each folder uses only later ones: `hive`; `protobuf`, `parquet` and `orc`; `record` and `columnar`; `handler`.
+//! Each folder uses only later ones: `hive`; `protobuf`, `parquet` and `orc`; `record` and `columnar`; `handler`;
+//! `filter`.
 
 mod by_position;
 pub mod classes;
 mod columnar;
 pub mod detection;
+pub mod estimate;
+pub mod filter;
 mod handler;
 mod hive;
 pub mod orc;
@@ -28,7 +31,7 @@ pub mod settings;
 pub use by_position::ByPosition;
 pub use handler::{
     Access, Compiled, Encoded, FileRows, FileWriter, Host, InputFile, InputFormat, OutputFormat, Registry, RowColumn,
-    RowFilter, Rows, Scan, ScanRequest, StorageHandler, StoredFile, Table, choose,
+    Rows, Scan, ScanRequest, StorageHandler, StoredFile, Table, choose,
 };
 pub use record::RecordFormat;
 

@@ -7,7 +7,7 @@ use arrow::array::{Array, ArrayRef};
 use arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::{DataFusionError, ScalarValue, internal_err};
 use datafusion::logical_expr::{
-    ColumnarValue, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility, lit,
+    ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility, lit,
 };
 use osmia_types::{Clock, HiveType};
 
@@ -32,12 +32,24 @@ pub(crate) type Compute = fn(&Arguments) -> Result<ArrayRef>;
 ///
 /// Errors start with the name, up to any colon. So a function's several kernels are `substr`, `substr:binary` and so on.
 pub(crate) fn kernel(name: &'static str, compute: Compute, args: Vec<Typed>, ty: HiveType, cx: &Context) -> Typed {
+    let args = args.into_iter().map(|arg| arg.expr).collect();
+    Typed::new(untyped_kernel(name, compute, args, ty.to_arrow(&cx.clock), cx), ty)
+}
+
+/// The same, for values that may have no Hive type.
+pub(crate) fn untyped_kernel(
+    name: &'static str,
+    compute: Compute,
+    args: Vec<Expr>,
+    ty: DataType,
+    cx: &Context,
+) -> Expr {
     let function = Kernel { name, compute, signature: Signature::variadic_any(Volatility::Immutable) };
     // The clock and the result's type ride along as two typed NULLs.
-    let witnesses = [cx.clock.data_type(), ty.to_arrow(&cx.clock)];
+    let witnesses = [cx.clock.data_type(), ty];
     let witnesses =
         witnesses.iter().map(|data_type| lit(ScalarValue::try_new_null(data_type).unwrap_or(ScalarValue::Null)));
-    Typed::new(ScalarUDF::from(function).call(args.into_iter().map(|arg| arg.expr).chain(witnesses).collect()), ty)
+    ScalarUDF::from(function).call(args.into_iter().chain(witnesses).collect())
 }
 
 /// The same value, of which the optimizer can assume nothing: not that it is never NULL, nor that it equals another.

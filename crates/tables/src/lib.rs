@@ -24,5 +24,6 @@ pub mod partitions;
 pub mod scannable;
 pub mod settings;
 pub mod splits;
+pub mod spool;
 pub mod store;
 pub mod warehouse;

@@ -8,6 +8,7 @@ mod error;
 mod hive_type;
 pub mod java_regex;
 pub mod java_time;
+pub mod memory;
 pub mod parse;
 pub mod print;
 mod suggest;

@@ -16,7 +16,7 @@ use osmia_tables::settings::Settings;
 use osmia_types::{Error, ErrorKind, Result};
 use tokio::sync::mpsc::Sender;
 
-use super::leaf::{LeafExec, LeafInput, LeafRows};
+use super::leaf::{LeafExec, LeafRows};
 use super::plan::{Mode, Planned};
 use super::recipe::{Recipe, SinkRecipe, Ticket};
 use super::stages::are_repeatable;
@@ -83,7 +83,7 @@ impl Dispatch {
         let schema = schema.unwrap_or_else(|| Arc::new(arrow::datatypes::Schema::empty()));
         let (wanted, setup) = (self.planned.wanted.clone(), self.planned.setup.clone());
         let waiting = Mutex::new(Some(self));
-        let supply = move |_: LeafInput, _: usize, schema: SchemaRef| -> FusionResult<Batches> {
+        let supply = move |_: usize, _: usize, schema: SchemaRef| -> FusionResult<Batches> {
             let dispatch = waiting.lock().unwrap_or_else(PoisonError::into_inner).take();
             let dispatch = dispatch.ok_or_else(|| to_datafusion(bug("it was started twice")))?;
             let mut rows = RecordBatchReceiverStream::builder(schema, 1);
@@ -92,7 +92,7 @@ impl Dispatch {
             Ok(rows.build().boxed())
         };
         let context = setup.with(Arc::new(LeafRows(Box::new(supply)))).context(Arc::default());
-        Running::new(LeafExec::plan(LeafInput::Input(0), "Cluster".to_owned(), schema, 1, 0), context, workers, wanted)
+        Running::new(LeafExec::plan("Cluster".to_owned(), schema), context, workers, wanted)
     }
 
     /// Has the executors write the query's rows to the staging folder. Attempts that failed may leave other files there.

@@ -1,58 +1,47 @@
-//! The leaf that stands for a scan or an earlier stage, and gets its rows from the task that runs it.
+//! The leaf that stands for an earlier stage, and gets its rows from the task that runs it.
 
 use std::fmt;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
-use datafusion::common::stats::Precision;
 use datafusion::common::tree_node::TreeNodeRecursion;
-use datafusion::common::{Result, Statistics, internal_datafusion_err};
+use datafusion::common::{Result, internal_datafusion_err};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
-use datafusion::physical_plan::statistics::StatisticsArgs;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties};
 
 use super::{Batches, Plan};
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum LeafInput {
-    /// By its number in the query.
-    Scan(usize),
-    /// By its number among the stage's inputs.
-    Input(usize),
-}
-
-/// In a task's configuration: the rows of one partition of a source, in the given schema.
+/// In a task's configuration: the rows of one partition of an input, in the given schema.
 pub(super) struct LeafRows(pub Box<ReadLeaf>);
 
-type ReadLeaf = dyn Fn(LeafInput, usize, SchemaRef) -> Result<Batches> + Send + Sync;
+type ReadLeaf = dyn Fn(usize, usize, SchemaRef) -> Result<Batches> + Send + Sync;
 
 #[derive(Debug)]
 pub(super) struct LeafExec {
-    pub source: LeafInput,
+    /// Its number among the stage's inputs.
+    input: usize,
     label: String,
-    /// By this a join picks the side to hold in memory.
-    bytes: Precision<usize>,
     properties: Arc<PlanProperties>,
 }
 
 impl LeafExec {
-    pub fn plan(source: LeafInput, label: String, schema: SchemaRef, partitions: usize, bytes: u64) -> Plan {
+    pub fn plan(label: String, schema: SchemaRef) -> Plan {
         let properties = PlanProperties::new(
             EquivalenceProperties::new(schema),
-            Partitioning::UnknownPartitioning(partitions),
+            Partitioning::UnknownPartitioning(1),
             EmissionType::Incremental,
             Boundedness::Bounded,
         );
-        Arc::new(Self { source, label, bytes: Precision::Inexact(bytes as usize), properties: Arc::new(properties) })
+        Arc::new(Self { input: 0, label, properties: Arc::new(properties) })
     }
 
     /// It claims all that `plan` does of the order and partitions of its rows.
     pub fn in_place_of(plan: &Plan, input: usize, label: String) -> Plan {
         let properties = plan.properties().clone();
-        Arc::new(Self { source: LeafInput::Input(input), label, bytes: Precision::Absent, properties })
+        Arc::new(Self { input, label, properties })
     }
 }
 
@@ -89,11 +78,7 @@ impl ExecutionPlan for LeafExec {
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let supply = context.session_config().get_extension::<LeafRows>();
         let supply = supply.ok_or_else(|| internal_datafusion_err!("a stage ran outside a task"))?;
-        let batches = (supply.0)(self.source, partition, self.schema())?;
+        let batches = (supply.0)(self.input, partition, self.schema())?;
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
-    }
-
-    fn statistics_from_inputs(&self, _: &[Arc<Statistics>], _: &StatisticsArgs) -> Result<Arc<Statistics>> {
-        Ok(Arc::new(Statistics::new_unknown(&self.schema()).with_total_byte_size(self.bytes)))
     }
 }

@@ -4,22 +4,22 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::ArrayRef;
+use arrow::datatypes::SchemaRef;
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::logical_expr::physical_planning_context::{ScalarSubqueryResults, SubqueryIndex};
-use datafusion::physical_plan::displayable;
 use datafusion::physical_plan::scalar_subquery::ScalarSubqueryExec;
+use datafusion::physical_plan::{ExecutionPlan, displayable};
 use osmia_tables::scannable::Scannable;
 use serde::{Deserialize, Serialize};
 
-use super::leaf::{LeafExec, LeafInput};
 use super::scans::{Listed, ScanRecipe, take_apart};
 use super::stages::{Stage, cut};
 use super::{Plan, partitions_of};
 use crate::error::{QueryResult, bug};
-use crate::physical::{ALL_ROWS, Place, Setup, as_fetch};
+use crate::physical::{ALL_ROWS, Estimates, Place, Setup, as_fetch};
 use crate::planner::PlannedQuery;
-use crate::scan::{InFileOrder, Substitute};
+use crate::scan::{InFileOrder, Splits, Substitute};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Mode {
@@ -33,6 +33,7 @@ pub(super) struct Planned {
     pub subqueries: Vec<Subquery>,
     pub stages: Vec<Stage>,
     pub scans: Vec<Scan>,
+    pub estimates: Estimates,
     /// The rows that a LIMIT leaves, unless that is in the stages.
     pub wanted: Range<usize>,
     pub setup: Setup,
@@ -48,26 +49,32 @@ pub(super) struct Subquery {
 
 pub(super) struct Scan {
     pub table: Arc<Scannable>,
+    pub schema: SchemaRef,
     pub recipe: ScanRecipe,
     pub listed: Listed,
     /// Otherwise each split is a partition.
     pub is_one_partition: bool,
 }
 
-/// Has each scan planned as a leaf, and adds it to `met`. An executor takes the `known` ones in place of listing files.
+/// Has each scan planned without its splits, and adds it to `met`. An executor takes the `known` ones in place of listing files.
 fn as_leaves(known: Option<Vec<ScanRecipe>>, is_serial: bool, met: Arc<Mutex<Vec<Scan>>>) -> Substitute {
-    Substitute(Box::new(move |table, schema, plan| {
+    Substitute(Box::new(move |table, empty, plan| {
         let mut met = met.lock().unwrap_or_else(PoisonError::into_inner);
         let number = met.len();
         let (recipe, listed) = match &known {
             Some(known) => (known.get(number).cloned().ok_or_else(|| bug("a scan is missing"))?, Listed::default()),
             None => take_apart(&plan()?)?,
         };
-        let partitions = if is_serial { 1 } else { recipe.splits.max(1) };
+        let partitions = if is_serial { 1 } else { recipe.partitions };
         let label = format!("Scan {}: {}", number + 1, recipe.summary);
-        let leaf = LeafExec::plan(LeafInput::Scan(number), label, schema, partitions, recipe.bytes);
-        met.push(Scan { table: table.clone(), recipe, listed, is_one_partition: is_serial });
-        Ok(leaf)
+        met.push(Scan {
+            table: table.clone(),
+            schema: empty.schema(),
+            recipe,
+            listed,
+            is_one_partition: partitions == 1,
+        });
+        Ok(empty.reading(label, Splits::Sent(number), partitions))
     }))
 }
 
@@ -79,16 +86,24 @@ impl Subquery {
 }
 
 impl Planned {
-    pub async fn new(query: &PlannedQuery, mode: Mode, known: Option<Vec<ScanRecipe>>) -> QueryResult<Self> {
+    /// An executor is told what the client has `known` of the files.
+    pub async fn new(
+        query: &PlannedQuery,
+        mode: Mode,
+        known: Option<(Vec<ScanRecipe>, Estimates)>,
+    ) -> QueryResult<Self> {
+        let (known, estimates) = known.unzip();
         let fetch = as_fetch(&query.plan).filter(|_| mode.in_order);
         let (logical, wanted) = fetch.unwrap_or((&query.plan, ALL_ROWS));
         let is_serial = query.keeps_inner_order;
         let partitions = if is_serial || mode.in_order { 1 } else { mode.slots };
         let setup = Setup::new(&query.transcript.settings, Place::Cluster, partitions, wanted.end);
+        let mut estimates = estimates.unwrap_or_default();
+        let (setup, logical) = setup.optimize(logical, &mut estimates)?;
         let scans = Arc::<Mutex<Vec<Scan>>>::default();
         let leaves = Arc::new(as_leaves(known, is_serial, scans.clone()));
         let in_order = Arc::new(InFileOrder { threads: if is_serial { 1 } else { mode.slots } });
-        let plan = setup.clone().with(leaves).with(in_order).plan(logical).await?;
+        let plan = setup.clone().with(leaves).with(in_order).plan(&logical).await?;
 
         let fingerprint = displayable(plan.as_ref()).set_show_schema(true).indent(true).to_string();
         let (plan, subqueries) = without_subqueries(plan)?;
@@ -97,7 +112,7 @@ impl Planned {
             return Err(bug("the rows would lose their order").into());
         }
         let scans = std::mem::take(&mut *scans.lock().unwrap_or_else(PoisonError::into_inner));
-        Ok(Self { subqueries, stages, scans, wanted, setup, fingerprint })
+        Ok(Self { subqueries, stages, scans, estimates, wanted, setup, fingerprint })
     }
 
     /// Those of the job that follows this many subqueries.

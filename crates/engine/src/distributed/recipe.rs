@@ -17,6 +17,7 @@ use super::plan::{Mode, Planned};
 use super::scans::{ScanRecipe, Split};
 use super::secrets::{public_settings, without_credentials};
 use crate::error::bug;
+use crate::physical::Estimates;
 use crate::planner::{Transcript, View};
 
 #[derive(Serialize, Deserialize)]
@@ -25,6 +26,7 @@ pub(super) struct Recipe {
     pub text: String,
     pub mode: Mode,
     pub scans: Vec<ScanRecipe>,
+    pub estimates: Estimates,
     pub fingerprint: String,
     /// Those of the subqueries that have run. The job is the next subquery, or else the query itself.
     pub values: Vec<Vec<u8>>,
@@ -95,6 +97,7 @@ impl Recipe {
             text: osmia_hiveql::without_properties(text)?,
             mode,
             scans: planned.scans.iter().map(|scan| scan.recipe.clone()).collect(),
+            estimates: planned.estimates.clone(),
             fingerprint: planned.fingerprint.clone(),
             values: Vec::new(),
             sink: None,

@@ -3,14 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, RecordBatch, UInt64Array};
+use arrow::array::{ArrayRef, AsArray, UInt64Array};
 use arrow::compute::take;
 use arrow::datatypes::SchemaRef;
 use datafusion::physical_plan::ExecutionPlan;
-use datafusion::physical_plan::union::UnionExec;
-use datafusion_datasource::source::DataSourceExec;
-use futures::StreamExt;
-use futures::stream::BoxStream;
 use osmia_catalog::PartitionStorage;
 use osmia_formats::report::Report;
 use osmia_formats::{RowColumn, ScanRequest};
@@ -25,7 +21,7 @@ use super::secrets::without_credentials;
 use super::wire::{arrays_bytes, arrays_of};
 use crate::error::bug;
 use crate::scan::reader::{ColumnSource, SplitReader};
-use crate::scan::source::{FormatRequest, SplitSource};
+use crate::scan::{ScanExec, Split as ListedSplit, Splits};
 
 const ROW_COLUMNS: [RowColumn; 3] = [RowColumn::Offset, RowColumn::RowInBlock, RowColumn::RawRecord];
 
@@ -35,7 +31,7 @@ pub(super) struct ScanRecipe {
     /// As EXPLAIN gives it.
     pub summary: String,
     pub splits: usize,
-    pub bytes: u64,
+    pub partitions: usize,
     groups: Vec<GroupRecipe>,
 }
 
@@ -60,37 +56,27 @@ pub(super) struct Split {
     constants: Vec<u8>,
 }
 
-/// A scan's files. Only the client has them.
+/// A scan's splits, each with its group. Only the client has them.
 #[derive(Default)]
-pub(super) struct Listed {
-    readers: Vec<Arc<SplitReader>>,
-    /// Each with its group.
-    splits: Vec<(usize, Vec<Member>)>,
-}
+pub(super) struct Listed(Vec<(usize, ListedSplit)>);
 
-/// `plan` is what a provider gave, with a partition for each split.
-pub(super) fn take_apart(plan: &Arc<dyn ExecutionPlan>) -> Result<(ScanRecipe, Listed)> {
-    let scans = if plan.is::<UnionExec>() { plan.children() } else { vec![plan] };
-    let (mut listed, mut groups, mut summaries, mut bytes) = (Listed::default(), Vec::new(), Vec::new(), 0);
-    for (group, scan) in scans.into_iter().enumerate() {
-        let scan = scan.downcast_ref::<DataSourceExec>().and_then(|scan| scan.downcast_to_file_source::<SplitSource>());
-        let (config, source) = scan.ok_or_else(|| bug("a scan can't be divided"))?;
-        for split in config.file_groups.iter().flat_map(|lane| lane.iter()) {
-            let members = split.extension::<Vec<Member>>().ok_or_else(|| bug("a split lost its files"))?;
-            listed.splits.push((group, members.clone()));
-        }
-        listed.readers.push(source.reader.clone());
-        groups.push(GroupRecipe::of(&source.format_request, &source.reader));
-        summaries.push(source.summary.to_string());
-        bytes += source.summary.bytes;
+/// `scan` is what a provider gave, with a partition for each split, or else just one.
+pub(super) fn take_apart(scan: &ScanExec) -> Result<(ScanRecipe, Listed)> {
+    let Splits::Listed(splits) = &scan.splits else { return Err(bug("a scan can't be divided")) };
+    let (mut listed, mut groups) = (Listed::default(), Vec::new());
+    for group in splits.chunk_by(|one, next| Arc::ptr_eq(&one.reader, &next.reader)) {
+        listed.0.extend(group.iter().map(|split| (groups.len(), split.clone())));
+        groups.push(GroupRecipe::of(&group[0].reader));
     }
-    Ok((ScanRecipe { summary: summaries.join("; "), splits: listed.splits.len(), bytes, groups }, listed))
+    let summary = scan.label.trim_start_matches("Scan: ").replace("\nScan: ", "; ");
+    let partitions = scan.properties().partitioning.partition_count();
+    Ok((ScanRecipe { summary, splits: splits.len(), partitions, groups }, listed))
 }
 
 impl GroupRecipe {
-    fn of(FormatRequest { request, storage }: &FormatRequest, reader: &SplitReader) -> Self {
+    fn of(reader: &SplitReader) -> Self {
+        let SplitReader { request, storage, .. } = reader;
         let index = |column: &RowColumn| ROW_COLUMNS.iter().position(|known| known == column);
-        let source = |source: &ColumnSource| if let ColumnSource::Format(index) = source { Some(*index) } else { None };
         let mut storage = storage.clone();
         storage.iter_mut().for_each(|storage| without_credentials(&mut storage.properties));
         Self {
@@ -99,7 +85,7 @@ impl GroupRecipe {
             row_columns: request.row_columns.iter().filter_map(index).collect(),
             batch_size: request.batch_size,
             offset_limit: request.offset_limit,
-            sources: reader.sources.iter().map(source).collect(),
+            sources: reader.sources.iter().map(ColumnSource::array).collect(),
         }
     }
 }
@@ -107,12 +93,11 @@ impl GroupRecipe {
 impl Listed {
     /// Those of these numbers that it has.
     pub fn splits(&self, numbers: Range<usize>) -> Result<Vec<Split>> {
-        let splits = self.splits.iter().skip(numbers.start).take(numbers.len());
-        splits.map(|(group, members)| self.split(*group, members)).collect()
+        let splits = self.0.iter().skip(numbers.start).take(numbers.len());
+        splits.map(|(group, split)| Self::split(*group, split)).collect()
     }
 
-    fn split(&self, group: usize, members: &[Member]) -> Result<Split> {
-        let reader = &self.readers[group];
+    fn split(group: usize, ListedSplit { reader, members }: &ListedSplit) -> Result<Split> {
         let files = UInt64Array::from_iter_values(members.iter().map(|member| member.file as u64));
         let mut constants = Vec::new();
         for source in &reader.sources {
@@ -129,14 +114,14 @@ impl Listed {
 }
 
 impl ScanRecipe {
-    pub fn read(
+    pub fn open(
         &self,
         table: &Scannable,
         split: Split,
         schema: SchemaRef,
         report: Arc<Report>,
         tracker: Arc<Tracker>,
-    ) -> Result<BoxStream<'static, Result<RecordBatch>>> {
+    ) -> Result<ListedSplit> {
         let group = self.groups.get(split.group).ok_or_else(|| bug("a split has no format"))?;
         let request = ScanRequest {
             columns: group.columns.clone(),
@@ -155,16 +140,16 @@ impl ScanRecipe {
         let (files, members): (Vec<_>, Vec<_>) =
             members.map(|(file, (meta, range))| (Arc::new(meta), Member { file, range })).unzip();
         let reader = SplitReader {
-            scan: table.format_of(group.storage.as_ref())?.scan(request)?,
-            is_filtered: false,
+            scan: table.format_of(group.storage.as_ref())?.scan(request.clone())?,
+            request,
+            storage: group.storage.clone(),
             stores: table.statement.settings.stores(),
             files,
             sources,
             schema,
-            batch_size: group.batch_size,
             threads_each: 1,
             tracker,
         };
-        Ok(Arc::new(reader).read(members).boxed())
+        Ok(ListedSplit { reader: Arc::new(reader), members })
     }
 }

@@ -10,18 +10,18 @@ use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr_common::physical_expr::is_volatile;
 use datafusion::physical_plan::Partitioning;
 use datafusion::physical_plan::execution_plan::replace_children_if_necessary;
-use datafusion::physical_plan::joins::{CrossJoinExec, HashJoinExec, NestedLoopJoinExec, PartitionMode};
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::union::UnionExec;
 
-use super::leaf::{LeafExec, LeafInput};
+use super::leaf::LeafExec;
 use super::wire::StageColumns;
 use super::{Input, Plan, partitions_of};
 use crate::error::QueryResult;
-use crate::physical::follows_the_right;
+use crate::operators::join::{HELD, Join, JoinExec, Sharing};
+use crate::scan::{ScanExec, Splits};
 
 /// Partition N of each of these is made of partition N of its inputs, and of nothing else.
-const BY_PARTITION: [&str; 14] = [
+const BY_PARTITION: [&str; 13] = [
     "AggregateExec",
     "BoundedWindowAggExec",
     "CooperativeExec",
@@ -33,7 +33,6 @@ const BY_PARTITION: [&str; 14] = [
     "ProjectionExec",
     "SortExec",
     "SortExec(TopK)",
-    "SortMergeJoinExec",
     "UnnestExec",
     "WindowAggExec",
 ];
@@ -56,7 +55,7 @@ enum Kind<'p> {
     Exchange(&'p [Arc<dyn PhysicalExpr>]),
     ByPartition,
     /// A join of all its left side with one partition of its right.
-    Broadcast,
+    Broadcast(&'p JoinExec),
     Union,
     Indivisible,
 }
@@ -122,8 +121,9 @@ impl Cutter<'_> {
                 return Ok(node.clone());
             }
             (_, _, []) => return Ok(node.clone()),
-            (Kind::Broadcast, Share::From(_), [left, right]) => {
-                vec![self.input(left, left, &[], false)?, self.visit(right, share)?]
+            (Kind::Broadcast(join), Share::From(_), [left, right]) => {
+                let inputs = vec![self.input(left, left, &[], false)?, self.visit(right, share)?];
+                return Ok(replace_children_if_necessary(Arc::new(join.shared_as(Sharing::Broadcast)), inputs)?);
             }
             (Kind::Union, Share::From(mut first), branches) => {
                 let mut visited = Vec::new();
@@ -160,7 +160,7 @@ impl Cutter<'_> {
 
 fn kind(node: &Plan) -> Kind<'_> {
     let is_level = |child: &&Plan| partitions_of(child) == partitions_of(node);
-    if let Some(LeafExec { source: LeafInput::Scan(scan), .. }) = node.downcast_ref::<LeafExec>() {
+    if let Some(Splits::Sent(scan)) = node.downcast_ref::<ScanExec>().map(|scan| &scan.splits) {
         return Kind::Scan(*scan);
     }
     if let Some(exchange) = node.downcast_ref::<RepartitionExec>() {
@@ -172,17 +172,14 @@ fn kind(node: &Plan) -> Kind<'_> {
             _ => Kind::Indivisible,
         };
     }
-    if let Some(join) = node.downcast_ref::<HashJoinExec>().filter(|join| !join.null_aware) {
-        return match join.partition_mode() {
-            PartitionMode::Partitioned if node.children().iter().all(is_level) => Kind::ByPartition,
-            PartitionMode::CollectLeft if follows_the_right(*join.join_type()) => Kind::Broadcast,
+    if let Some(join) = node.downcast_ref::<JoinExec>() {
+        return match join.sharing {
+            Sharing::Partitioned if node.children().iter().all(is_level) => Kind::ByPartition,
+            Sharing::Gathered if !Join::tracks(join.join.kind, HELD) => Kind::Broadcast(join),
             _ => Kind::Indivisible,
         };
     }
-    let nested_loop = node.downcast_ref::<NestedLoopJoinExec>();
     match node.name() {
-        _ if nested_loop.is_some_and(|join| follows_the_right(*join.join_type())) => Kind::Broadcast,
-        _ if node.is::<CrossJoinExec>() => Kind::Broadcast,
         _ if node.is::<UnionExec>() => Kind::Union,
         name if BY_PARTITION.contains(&name) && node.children().iter().all(is_level) => Kind::ByPartition,
         _ => Kind::Indivisible,
@@ -197,7 +194,7 @@ fn divides(node: &Plan, is_below_union: bool) -> bool {
         Kind::Scan(_) => true,
         Kind::Exchange(_) => !is_below_union,
         Kind::ByPartition => children.iter().all(|child| divides(child, is_below_union)),
-        Kind::Broadcast => {
+        Kind::Broadcast(_) => {
             matches!(children.as_slice(), [left, right] if partitions_of(left) == 1 && divides(right, is_below_union))
         }
         Kind::Union => children.iter().all(|child| divides(child, true)),
@@ -206,5 +203,5 @@ fn divides(node: &Plan, is_below_union: bool) -> bool {
 }
 
 fn reads_a_table(node: &Plan) -> QueryResult<bool> {
-    Ok(node.exists(|below| Ok(below.is::<LeafExec>()))?)
+    Ok(node.exists(|below| Ok(below.is::<ScanExec>()))?)
 }

@@ -19,7 +19,7 @@ use osmia_tables::monitor::Monitor;
 use osmia_types::{Error, ErrorKind, Result};
 use tokio::sync::mpsc::Sender;
 
-use super::leaf::{LeafInput, LeafRows};
+use super::leaf::LeafRows;
 use super::plan::Planned;
 use super::recipe::{ExecutorContext, Recipe, Ticket};
 use super::stages::{Stage, are_repeatable};
@@ -27,6 +27,7 @@ use super::wire::{Ending, arrays_of, decode, different_builds, encode, error_byt
 use super::{Batches, partitions_of};
 use crate::error::{QueryResult, bug, from_datafusion, to_datafusion};
 use crate::planner::{self, PLANNING_STACK};
+use crate::scan::SentSplits;
 
 /// Nothing binds DataFusion's optimiser to make the same choice twice, though it is not known not to.
 const PLANNING_ATTEMPTS: usize = 8;
@@ -84,7 +85,8 @@ impl Worker {
         let (query, transcript) = (query_in(&recipe.text)?, recipe.transcript(&self.executor)?);
         for _ in 0..PLANNING_ATTEMPTS {
             let query = planner::plan_again(&query, &transcript)?;
-            let planned = block_on(Planned::new(&query, recipe.mode, Some(recipe.scans.clone())))?;
+            let planned =
+                block_on(Planned::new(&query, recipe.mode, Some((recipe.scans.clone(), recipe.estimates.clone()))))?;
             if planned.fingerprint != recipe.fingerprint {
                 continue;
             }
@@ -144,26 +146,19 @@ impl Prepared {
         let (planned, inputs, tracker) = (self.planned.clone(), task.inputs, task.monitor.begin());
         // A join keeps its left side in the plan, where the next task must not find it.
         let plan = tracker.on_this_thread(|| planned.setup.runnable(reset_plan_states(stage.plan.clone())?))?;
-        let supply = move |source: LeafInput, partition: usize, schema: SchemaRef| -> FusionResult<Batches> {
-            let scan = match source {
-                LeafInput::Scan(scan) => scan,
-                LeafInput::Input(input) => {
-                    let unpacked = move |batch: FusionResult<RecordBatch>| -> FusionResult<RecordBatch> {
-                        unpack(&batch?, &schema).map_err(to_datafusion)
-                    };
-                    return Ok(inputs(input, partition)?.map(unpacked).boxed());
-                }
-            };
-            let own = splits.lock().unwrap_or_else(PoisonError::into_inner).remove(&(scan, partition));
-            let own = own.ok_or_else(|| bug("a task asked for another's split")).map_err(to_datafusion)?;
-            let (planned, report, tracker) = (planned.clone(), report.clone(), tracker.clone());
-            let read = stream::iter(own).map(move |split| {
-                let scan = &planned.scans[scan];
-                scan.recipe.read(&scan.table, split, schema.clone(), report.clone(), tracker.clone())
-            });
-            Ok(read.try_flatten().map_err(to_datafusion).boxed())
+        let rows = move |input: usize, partition: usize, schema: SchemaRef| -> FusionResult<Batches> {
+            let unpacked = move |batch: FusionResult<RecordBatch>| unpack(&batch?, &schema).map_err(to_datafusion);
+            Ok(inputs(input, partition)?.map(unpacked).boxed())
         };
-        let context = self.planned.setup.clone().with(Arc::new(LeafRows(Box::new(supply)))).context(task.runtime);
+        let own_splits = move |scan: usize, partition: usize| {
+            let own = splits.lock().unwrap_or_else(PoisonError::into_inner).remove(&(scan, partition));
+            let (own, scan) = (own.ok_or_else(|| bug("a task asked for another's split"))?, &planned.scans[scan]);
+            let open =
+                |split| scan.recipe.open(&scan.table, split, scan.schema.clone(), report.clone(), tracker.clone());
+            own.into_iter().map(open).collect()
+        };
+        let setup = self.planned.setup.clone().with(Arc::new(LeafRows(Box::new(rows))));
+        let context = setup.with(Arc::new(SentSplits(Box::new(own_splits)))).context(task.runtime);
         let partitions = if stage.tasks.len() > 1 { number..number + 1 } else { 0..partitions_of(&plan) };
         let streams = partitions.map(|partition| plan.execute(partition, context.clone()));
         Ok(stream::select_all(streams.collect::<FusionResult<Vec<_>>>()?).boxed())

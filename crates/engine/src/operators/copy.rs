@@ -1,45 +1,39 @@
 //! Copies rows out of the buffers that they share with others.
 
-use arrow::array::{Array, ArrayData, GenericByteViewArray, RecordBatch, RecordBatchOptions, UInt32Array, make_array};
-use arrow::compute::take;
-use arrow::datatypes::{BinaryViewType, ByteViewType, DataType, StringViewType};
+use std::sync::Arc;
+
+use arrow::array::{RecordBatch, RecordBatchOptions, UInt32Array};
+use arrow::compute::take_arrays;
 use datafusion::common::Result;
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::physical_plan::sorts::sort::SortExec;
+use osmia_types::memory::compacted;
+
+use super::Plan;
+use super::step::{Batches, StepExec, for_each_batch};
+
+/// A sort counts a shared buffer once for every batch, and would spill far below the memory limit.
+pub(super) fn below_sort(node: Plan) -> Result<Transformed<Plan>> {
+    if !node.is::<SortExec>() || node.fetch().is_some() {
+        return Ok(Transformed::no(node));
+    }
+    let copy = |batch: RecordBatch, _| Ok(Box::new(std::iter::once(copy_rows(&batch, 0..batch.num_rows()))) as Batches);
+    node.map_children(|input| {
+        Ok(Transformed::yes(Arc::new(StepExec::above(input, "CopyExec", for_each_batch(copy))) as Plan))
+    })
+}
 
 /// Into buffers of their own.
 pub(super) fn copy_rows(batch: &RecordBatch, rows: impl Iterator<Item = usize>) -> Result<RecordBatch> {
     let rows = UInt32Array::from_iter_values(rows.map(|row| row as u32));
-    let mut columns = Vec::new();
-    for column in batch.columns() {
-        columns.push(make_array(with_own_text(take(column.as_ref(), &rows, None)?.to_data())?));
-    }
     let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
-    Ok(RecordBatch::try_new_with_options(batch.schema(), columns, &options)?)
-}
-
-/// `take` copies views, but not the text that they point into.
-fn with_own_text(data: ArrayData) -> Result<ArrayData> {
-    Ok(match data.data_type() {
-        DataType::Utf8View => without_waste::<StringViewType>(data),
-        DataType::BinaryView => without_waste::<BinaryViewType>(data),
-        _ if data.child_data().is_empty() => data,
-        _ => {
-            let children = data.child_data().iter().cloned().map(with_own_text).collect::<Result<Vec<_>>>()?;
-            data.into_builder().child_data(children).build()?
-        }
-    })
-}
-
-/// Views of one value, such as a file's name, are smaller as they are.
-fn without_waste<T: ByteViewType>(data: ArrayData) -> ArrayData {
-    let views = GenericByteViewArray::<T>::from(data);
-    let held: usize = views.data_buffers().iter().map(|buffer| buffer.capacity()).sum();
-    if held > 2 * views.total_buffer_bytes_used() { views.gc().to_data() } else { views.to_data() }
+    let taken =
+        RecordBatch::try_new_with_options(batch.schema(), take_arrays(batch.columns(), &rows, None)?, &options)?;
+    Ok(compacted(&taken)?)
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use arrow::array::{ArrayRef, Int64Array, StringViewArray, StructArray};
 
     use super::*;

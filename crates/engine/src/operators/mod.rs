@@ -1,11 +1,16 @@
-//! Our own plan nodes. They go into a plan after DataFusion has optimised it, and promise what those they replace did.
+//! Our own plan nodes. Joins and shared subqueries are planned as such. The others go into a plan after DataFusion has
+//! optimised it, and promise what those they replace did.
 
-mod checkpoint;
 mod copy;
 mod explode;
 mod filter_first;
+mod held;
+mod hints;
+pub(crate) mod join;
 mod runs;
+mod shared;
 mod step;
+mod window;
 
 use std::sync::Arc;
 
@@ -13,18 +18,19 @@ use datafusion::common::Result;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::physical_plan::ExecutionPlan;
 
-pub(crate) use step::{Flow, StepExec};
+pub(crate) use filter_first::with_filters_in_scans;
+pub(crate) use hints::with_hints;
+pub(crate) use shared::{SharedExec, SharedRows};
+use step::Flow;
 
 type Plan = Arc<dyn ExecutionPlan>;
 
 /// For a plan that is to run in this process.
 pub(crate) fn with_own_operators(plan: Plan) -> Result<Plan> {
-    // `runs` looks through the filters that `filter_first` replaces.
-    let plan = replaced(plan, |node| Ok(runs::in_place_of(node)))?;
-    let plan = replaced(plan, |node| Ok(explode::in_place_of(node)))?;
-    checkpoint::with_checkpoints(replaced(plan, filter_first::in_place_of)?)
-}
-
-fn replaced(plan: Plan, in_place_of: impl Fn(&Plan) -> Result<Option<Plan>>) -> Result<Plan> {
-    Ok(plan.transform_up(|node| Ok(in_place_of(&node)?.map_or(Transformed::no(node), Transformed::yes)))?.data)
+    let rules = [SharedExec::in_place_of, runs::in_place_of, explode::in_place_of, window::in_place_of];
+    let replace = |node: Plan| match rules.iter().find_map(|in_place_of| in_place_of(&node)) {
+        Some(ours) => Ok(Transformed::yes(ours)),
+        None => copy::below_sort(node),
+    };
+    Ok(plan.transform_up(replace)?.data)
 }

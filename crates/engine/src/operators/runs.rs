@@ -8,6 +8,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, Decimal128Array, RecordBatch};
 use arrow::compute::{concat_batches, partition};
 use datafusion::common::Result;
+use datafusion::execution::TaskContext;
 use datafusion::logical_expr::EmitTo;
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::expressions::Column;
@@ -17,9 +18,10 @@ use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::{ExecutionPlan, InputOrderMode};
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::Plan;
 use super::copy::copy_rows;
 use super::step::{Flow, StepExec};
+use super::{Plan, SharedExec};
+use crate::scan::ScanExec;
 
 /// Groups are passed on at either size, so they need no share of the memory limit.
 const ENOUGH_GROUPS: usize = 1024;
@@ -31,7 +33,7 @@ pub(super) fn in_place_of(node: &Plan) -> Option<Plan> {
     let keys = aggregate.group_expr().expr().iter();
     let keys = keys.map(|(key, _)| index_of(key).filter(|&column| is_per_file(input, column)));
     let grouping = Arc::new(Grouping { keys: keys.collect::<Option<_>>()?, aggregate: aggregate.clone() });
-    let step = move |batches: Flow, _: usize| -> Flow {
+    let step = move |batches: Flow, _: &TaskContext| -> Flow {
         let grouping = grouping.clone();
         let next = move |mut batches: stream::Fuse<Flow>| {
             let grouping = grouping.clone();
@@ -66,8 +68,10 @@ fn is_per_file(plan: &Plan, column: usize) -> bool {
         source.is_some_and(|column| is_per_file(filter.input(), column))
     } else if let ("RepartitionExec" | "ForgetExec", [input]) = (plan.name(), plan.children().as_slice()) {
         is_per_file(input, column)
+    } else if let Some(input) = plan.downcast_ref::<SharedExec>().and_then(SharedExec::dealt) {
+        is_per_file(input, column)
     } else {
-        crate::scan::is_per_file(plan.as_ref(), column)
+        plan.downcast_ref::<ScanExec>().is_some_and(|scan| scan.is_per_file(column))
     }
 }
 

@@ -20,23 +20,22 @@ use super::Plan;
 
 pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
-pub(crate) type Flow = BoxStream<'static, Result<RecordBatch>>;
+pub(super) type Flow = BoxStream<'static, Result<RecordBatch>>;
 
-/// Is given a partition of the input, and the number of rows that a batch should have at most. The input starts when it
-/// is first polled.
-pub(crate) type Step = Arc<dyn Fn(Flow, usize) -> Flow + Send + Sync>;
+/// Is given a partition of the input, which starts when it is first polled.
+pub(super) type Step = Arc<dyn Fn(Flow, &TaskContext) -> Flow + Send + Sync>;
 
-/// A step that keeps nothing from one batch to the next.
+/// A step that keeps nothing from one batch to the next. It is told how many rows a batch should have at most.
 pub(super) fn for_each_batch(turn: impl Fn(RecordBatch, usize) -> Result<Batches> + Send + Sync + 'static) -> Step {
     let turn = Arc::new(turn);
-    Arc::new(move |batches: Flow, batch_size| {
-        let turn = turn.clone();
+    Arc::new(move |batches: Flow, context| {
+        let (turn, batch_size) = (turn.clone(), context.session_config().batch_size());
         batches.and_then(move |batch| ready(turn(batch, batch_size).map(stream::iter))).try_flatten().boxed()
     })
 }
 
 #[derive(Clone)]
-pub(crate) struct StepExec {
+pub(super) struct StepExec {
     /// Its line in EXPLAIN.
     label: String,
     input: Plan,
@@ -109,11 +108,10 @@ impl ExecutionPlan for StepExec {
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let batch_size = context.session_config().batch_size();
         let rows = MetricBuilder::new(&self.metrics).output_rows(partition);
-        let input = self.input.clone();
-        let batches = stream::once(lazy(move |_| input.execute(partition, context))).try_flatten();
-        let batches = (self.step)(batches.boxed(), batch_size);
+        let (input, shared) = (self.input.clone(), context.clone());
+        let batches = stream::once(lazy(move |_| input.execute(partition, shared))).try_flatten();
+        let batches = (self.step)(batches.boxed(), &context);
         let batches = batches.inspect_ok(move |batch| rows.add(batch.num_rows()));
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
     }

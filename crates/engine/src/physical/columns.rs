@@ -6,19 +6,19 @@
 //! expressions without limit.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, Result};
 use datafusion::logical_expr::utils::split_conjunction_owned;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableScanBuilder, Union, Unnest};
 use datafusion::physical_plan::filter::FilterExec;
-use datafusion::physical_plan::joins::{HashJoinExec, NestedLoopJoinExec};
 use datafusion::physical_plan::projection::{ProjectionExec, try_embed_projection};
 use osmia_tables::monitor::Tracker;
 
 use super::Plan;
 use super::nodes::{self, Definitions, all_columns, is_plain, unaliased};
+use super::own_nodes::{Operator, OwnNode};
 use crate::error::to_datafusion;
 
 type Wanted = HashSet<Column>;
@@ -87,7 +87,8 @@ fn with_narrow_inputs(plan: LogicalPlan, wanted: &Wanted) -> Result<LogicalPlan>
         }
         LogicalPlan::TableScan(scan) => {
             let indexes = (0..columns.len()).filter(|index| wanted.contains(&columns[*index]));
-            TableScanBuilder::from(scan).with_projection(Some(indexes.collect())).build().map(LogicalPlan::TableScan)
+            let indexes = indexes.map(|index| scan.projection.as_ref().map_or(index, |before| before[index])).collect();
+            TableScanBuilder::from(scan).with_projection(Some(indexes)).build().map(LogicalPlan::TableScan)
         }
         LogicalPlan::Filter(_) | LogicalPlan::Sort(_) | LogicalPlan::Limit(_) => {
             let mut read = passed();
@@ -97,7 +98,19 @@ fn with_narrow_inputs(plan: LogicalPlan, wanted: &Wanted) -> Result<LogicalPlan>
             })?;
             Ok(plan.map_children(|input| narrowed(input, &read).map(Transformed::yes))?.data)
         }
-        _ => Ok(plan),
+        _ => match OwnNode::of(&plan) {
+            // Every copy of a shared subquery keeps the columns that any of their readers wants.
+            Some(OwnNode { inputs, operator: Operator::Shared { number, wanted: by_all }, .. }) => {
+                let mut read = columns.clone();
+                if let Some(by_all) = by_all {
+                    let mut places = by_all.0.lock().unwrap_or_else(PoisonError::into_inner);
+                    places.extend((0..columns.len()).filter(|place| wanted.contains(&columns[*place])));
+                    read = places.iter().map(|place| columns[*place].clone()).collect();
+                }
+                Ok(OwnNode::shared(narrowed(inputs[0].clone(), &read.into_iter().collect())?, *number, None))
+            }
+            _ => Ok(plan),
+        },
     }
 }
 
@@ -132,24 +145,13 @@ fn project(input: LogicalPlan, exprs: Vec<Expr>) -> Result<LogicalPlan> {
     project(below.input.as_ref().clone(), merged.collect::<Result<_>>()?)
 }
 
-/// Has filters and joins build only the columns that the projection above them reads.
+/// Has filters build only the columns that the projection above them reads.
 pub(super) fn embed_projections(plan: Plan) -> Result<Plan> {
     let embed = |node: Plan| {
         let Some(projection) = node.downcast_ref::<ProjectionExec>() else { return Ok(Transformed::no(node)) };
-        let input = projection.input();
-        let embedded = if let Some(filter) =
-            input.downcast_ref::<FilterExec>().filter(|filter| filter.projection().is_none())
-        {
-            try_embed_projection(projection, filter)?
-        } else if let Some(join) = input.downcast_ref::<HashJoinExec>().filter(|join| !join.contains_projection()) {
-            try_embed_projection(projection, join)?
-        } else if let Some(join) = input.downcast_ref::<NestedLoopJoinExec>().filter(|join| !join.contains_projection())
-        {
-            try_embed_projection(projection, join)?
-        } else {
-            None
-        };
-        Ok(embedded.map_or(Transformed::no(node), Transformed::yes))
+        let filter = projection.input().downcast_ref::<FilterExec>().filter(|filter| filter.projection().is_none());
+        let embedded = filter.map(|filter| try_embed_projection(projection, filter)).transpose()?;
+        Ok(embedded.flatten().map_or(Transformed::no(node), Transformed::yes))
     };
     Ok(plan.transform_up(embed)?.data)
 }

@@ -1,7 +1,7 @@
 //! Keeps what DataFusion infers about the order and the values of rows from the operators that would act on it.
 //!
 //! It drops sorts, streams groups and reverses windows on such beliefs, and several are wrong. A `count(*)` over a
-//! sliding frame is taken to be sorted. A column that is constant below an outer join or grouping sets is taken to be
+//! sliding frame is taken to be sorted. A column that is constant below grouping sets is taken to be
 //! constant above them, although they add NULLs. A union whose branches are partitioned alike may stop being so, which
 //! fails the plan. No table of osmia's claims an order, so there is little to lose. The reports are
 //! https://github.com/apache/datafusion/issues/25052, #24958, #16965 and #26625.
@@ -10,13 +10,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::common::{JoinType, Result, Statistics, internal_datafusion_err};
+use datafusion::common::{Result, internal_datafusion_err};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
-use datafusion::physical_plan::joins::{HashJoinExec, NestedLoopJoinExec};
 use datafusion::physical_plan::sorts::sort::SortExec;
-use datafusion::physical_plan::statistics::{ChildStats, StatisticsArgs};
 use datafusion::physical_plan::union::UnionExec;
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use datafusion::physical_plan::{
@@ -28,11 +26,6 @@ use super::Plan;
 /// Must run before any other rule.
 pub(super) fn forget_properties(plan: Plan) -> Result<Plan> {
     let visit = |node: Plan| {
-        let join = node.downcast_ref::<HashJoinExec>().map(|join| *join.join_type());
-        let join = join.or_else(|| node.downcast_ref::<NestedLoopJoinExec>().map(|join| *join.join_type()));
-        if matches!(join, Some(JoinType::Left | JoinType::Right | JoinType::Full)) {
-            return Ok(Transformed::yes(ForgetExec::over(node, false)));
-        }
         let keeps_partitions = match node.downcast_ref::<AggregateExec>() {
             Some(aggregate)
                 if *aggregate.mode() == AggregateMode::Partial && !aggregate.group_expr().expr().is_empty() =>
@@ -110,18 +103,5 @@ impl ExecutionPlan for ForgetExec {
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         self.input.execute(partition, context)
-    }
-
-    fn child_stats_requests(&self, partition: Option<usize>) -> Vec<ChildStats> {
-        vec![ChildStats::At(partition)]
-    }
-
-    /// The size alone, by which a join picks the side to hold in memory.
-    fn statistics_from_inputs(&self, input: &[Arc<Statistics>], _: &StatisticsArgs) -> Result<Arc<Statistics>> {
-        let unknown = Statistics::new_unknown(&self.schema());
-        let Some(input) = input.first() else { return Ok(Arc::new(unknown)) };
-        Ok(Arc::new(
-            unknown.with_total_byte_size(input.total_byte_size.to_inexact()).with_num_rows(input.num_rows.to_inexact()),
-        ))
     }
 }

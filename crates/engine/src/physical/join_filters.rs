@@ -1,6 +1,7 @@
-//! Moves filters into joins and below them, and orders inner joins so that none is a cross join needlessly.
+//! Moves filters into joins and below them, and joins inner joins' inputs again so that none is a cross join needlessly.
+//! That is their order where there are too many for `order`.
 //!
-//! DataFusion's way of ordering them can lose a key (https://github.com/apache/datafusion/issues/26058).
+//! DataFusion's way can lose a key (https://github.com/apache/datafusion/issues/26058).
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -135,7 +136,7 @@ fn take_apart(plan: LogicalPlan, inputs: &mut Vec<LogicalPlan>, terms: &mut Inde
 }
 
 /// Both ways round, the columns that a term makes equal. Floats are left out, as a function can tell 0.0 from -0.0.
-fn equal_columns<'t>(terms: impl IntoIterator<Item = &'t Expr>, columns: &Columns) -> Vec<(Column, Column)> {
+pub(super) fn equal_columns<'t>(terms: impl IntoIterator<Item = &'t Expr>, columns: &Columns) -> Vec<(Column, Column)> {
     let mut pairs = Vec::new();
     for term in terms {
         if let Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) = term

@@ -4,7 +4,9 @@
 //! A file that works around a fault of DataFusion's names the fault. `crates/cli/tests/cli/workarounds.rs` takes each
 //! workaround out, and fails once DataFusion is right without it.
 
+mod aggregates;
 mod columns;
+mod cost;
 mod empty_structs;
 mod expressions;
 mod fetch;
@@ -15,7 +17,10 @@ mod join_filters;
 mod joins;
 mod memory;
 pub(crate) mod nodes;
+mod order;
+mod own_nodes;
 mod rules;
+mod sharing;
 mod sliding;
 mod zeros;
 
@@ -32,8 +37,8 @@ use osmia_tables::settings::Settings;
 use crate::error::QueryResult;
 use rules::Choice;
 
+pub(crate) use cost::Estimates;
 pub(crate) use fetch::{ALL_ROWS, as_fetch};
-pub(crate) use joins::follows_the_right;
 pub(crate) use memory::Memory;
 pub(crate) use rules::LEFT_OUT;
 
@@ -62,7 +67,7 @@ impl Setup {
             .with_target_partitions(partitions.max(1))
             // Any column of a logical plan may be NULL, whatever the physical plan knows of it.
             .set_bool("datafusion.execution.skip_physical_aggregate_schema_check", true)
-            // No scan takes them.
+            // Scans are given hints by a rule of ours.
             .set_bool("datafusion.optimizer.enable_dynamic_filter_pushdown", false)
             // When two threads spill into one exchange, it can wait for ever on a file that neither writes to again
             // (https://github.com/apache/datafusion/issues/24883). With a file for each batch, none stays open.
@@ -90,14 +95,23 @@ impl Setup {
         Self { config: self.config.with_extension(extension), ..self }
     }
 
-    /// This is when the files are listed. It needs a large stack, and stops if this thread's statement is cancelled.
+    /// The optimised plan, and the setup that suits it. Files are looked into only for the `estimates` that are lacking.
+    /// It needs a large stack, and stops if this thread's statement is cancelled.
+    pub fn optimize(mut self, logical: &LogicalPlan, estimates: &mut Estimates) -> QueryResult<(Self, LogicalPlan)> {
+        let logical = rules::optimize(logical.clone(), &self.choice, self.config.target_partitions(), estimates)?;
+        let batch_size = estimates.batch_size(&logical)?.clamp(1, self.config.batch_size());
+        self.config = self.config.with_batch_size(batch_size);
+        Ok((self, logical))
+    }
+
+    /// For a plan that has been optimised. This is when the files are listed, if they have not been.
     pub async fn plan(&self, logical: &LogicalPlan) -> QueryResult<Plan> {
-        let logical = rules::optimize(logical.clone(), &self.choice)?;
         let state = SessionStateBuilder::new()
             .with_config(self.config.clone())
             .with_physical_optimizer_rules(vec![Arc::new(self.choice.clone())])
             .build();
-        Ok(DefaultPhysicalPlanner::default().create_physical_plan(&logical, &state).await?)
+        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(own_nodes::OwnPlanner::default())]);
+        Ok(planner.create_physical_plan(logical, &state).await?)
     }
 
     /// A plan, or one stage of it, for one run in this process.

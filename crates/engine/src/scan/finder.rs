@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use arrow::array::{ArrayRef, UInt32Array};
 use arrow::compute::take;
-use datafusion::catalog::Session;
 use datafusion::logical_expr::Expr;
 use osmia_catalog::Partition;
 use osmia_tables::columns::{ColumnOrigin, ScanColumn};
@@ -23,6 +22,7 @@ pub(super) struct Finder<'a> {
 }
 
 /// What a query's filters leave, and how much they removed.
+#[derive(Clone)]
 pub(super) struct Found {
     pub partitions: Vec<Partition>,
     /// Each with its partition's index.
@@ -32,7 +32,7 @@ pub(super) struct Found {
 }
 
 impl Finder<'_> {
-    pub fn find(&self, filters: &[Expr], state: &dyn Session) -> Result<Found> {
+    pub fn find(&self, filters: &[Expr]) -> Result<Found> {
         let Scannable { table, statement, .. } = self.scannable;
         let mut pruned_partitions = 0;
         let stores = self.stores();
@@ -43,7 +43,7 @@ impl Finder<'_> {
             &statement.listings,
             &statement.report,
             |pending| {
-                let (partitions, pruned) = self.partitions(pending, filters, state)?;
+                let (partitions, pruned) = self.partitions(pending, filters)?;
                 pruned_partitions = pruned;
                 self.list(partitions)
             },
@@ -53,7 +53,7 @@ impl Finder<'_> {
             .iter()
             .filter(|filter| prune::reads_only(filter, self.scan_columns, ScanColumn::is_per_file))
             .collect();
-        let files = prune::retain(files, per_file, self.scan_columns, state, |files, scan_column| {
+        let files = prune::retain(files, per_file, self.scan_columns, |files, scan_column| {
             self.per_file_values(&partitions, files, scan_column)
         })?;
         store::require_closed(&stores, files.iter().map(|(file, _)| file))?;
@@ -65,7 +65,7 @@ impl Finder<'_> {
         Ok(Found { pruned_files: listed - files.len(), partitions, files, pruned_partitions })
     }
 
-    fn stores(&self) -> Stores {
+    pub fn stores(&self) -> Stores {
         self.scannable.statement.settings.stores()
     }
 
@@ -93,7 +93,7 @@ impl Finder<'_> {
     }
 
     /// The partitions that the filters leave, and how many they removed.
-    fn partitions(&self, pending: &[Change], filters: &[Expr], state: &dyn Session) -> Result<(Vec<Partition>, usize)> {
+    fn partitions(&self, pending: &[Change], filters: &[Expr]) -> Result<(Vec<Partition>, usize)> {
         let Scannable { table, partition_columns, folders, statement, .. } = self.scannable;
         let mut pruned = 0;
         // Applies the filters that need no more than the first `levels` partition columns.
@@ -103,16 +103,12 @@ impl Finder<'_> {
                 filters.iter().filter(|filter| prune::reads_only(filter, self.scan_columns, is_known)).collect();
             let before = partitions.len();
             let kept =
-                prune::retain(
-                    partitions,
-                    usable,
-                    self.scan_columns,
-                    state,
-                    |partitions, scan_column| match scan_column.origin {
+                prune::retain(partitions, usable, self.scan_columns, |partitions, scan_column| {
+                    match scan_column.origin {
                         ColumnOrigin::Partition(index) => self.partition_values(partitions, index),
                         _ => self.per_file_values(partitions, &[], scan_column),
-                    },
-                )?;
+                    }
+                })?;
             pruned += before - kept.len();
             Ok(kept)
         };

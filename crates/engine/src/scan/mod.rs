@@ -1,15 +1,21 @@
 //! Tables as DataFusion scans them.
 //!
-//! `provider` has `finder` prune and list partitions and files, and packs them into splits. `source` hands the splits to
-//! DataFusion. `reader` reads each, and adds the columns that are constant in a file.
+//! `provider` has `finder` prune and list partitions and files, and packs them into splits for the plan node, `exec`.
+//! `reader` reads each split, and adds the columns that are constant in a file. It applies the scan's `conditions`: to
+//! files, through `bounds` to what they say of their rows, and to the rows. Joins add to those (`key_filter`).
 
+mod bounds;
+mod conditions;
+mod estimate;
+mod exec;
 mod finder;
+pub(crate) mod key_filter;
 mod provider;
 mod prune;
 pub(crate) mod reader;
-mod row_filter;
-pub(crate) mod source;
 
+pub(crate) use bounds::is_true;
+pub(crate) use estimate::ScanEstimate;
+pub(crate) use exec::{ScanExec, SentSplits, Split, Splits};
 pub(crate) use provider::{InFileOrder, Provider, Substitute};
 pub(crate) use prune::is_self_contained;
-pub(crate) use source::{describe_scan, is_per_file, with_filter};

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOptions};
+use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{Field, Schema};
-use datafusion::catalog::Session;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{DFSchema, ScalarValue};
+use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::utils::conjunction;
 use datafusion::logical_expr::{BinaryExpr, Expr, Operator};
+use datafusion::physical_expr::create_physical_expr;
 use osmia_tables::columns::ScanColumn;
 use osmia_types::Result;
 
+use super::is_true;
 use crate::error::QueryResult;
 
 /// Whether `filter` gives one answer for given column values, with nothing else to run.
@@ -38,7 +40,6 @@ pub(super) fn retain<T>(
     items: Vec<T>,
     filters: Vec<&Expr>,
     scan_columns: &[ScanColumn],
-    state: &dyn Session,
     values: impl Fn(&[T], &ScanColumn) -> Result<ArrayRef>,
 ) -> QueryResult<Vec<T>> {
     let Some(filter) = conjunction(filters.into_iter().cloned().map(unnormalize_col)) else { return Ok(items) };
@@ -57,10 +58,10 @@ pub(super) fn retain<T>(
         arrays,
         &RecordBatchOptions::new().with_row_count(Some(items.len())),
     )?;
-    let passes =
-        state.create_physical_expr(filter, &DFSchema::try_from(schema)?)?.evaluate(&batch)?.into_array(items.len())?;
-    let passes = passes.as_boolean_opt().cloned().unwrap_or_else(|| BooleanArray::new_null(items.len()));
-    Ok(items.into_iter().zip(&passes).filter_map(|(item, passes)| passes?.then_some(item)).collect())
+    let filter =
+        create_physical_expr(&filter, &DFSchema::try_from(schema)?, &ExecutionProps::new(), &Default::default())?;
+    let passes = is_true(&filter.evaluate(&batch)?.into_array(items.len())?);
+    Ok(items.into_iter().zip(&passes).filter_map(|(item, passes)| passes.then_some(item)).collect())
 }
 
 /// The least offset at and after which `filter` passes no row, if it is a bound on the offset column `name`.

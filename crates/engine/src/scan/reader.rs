@@ -1,19 +1,23 @@
 //! Reads one split: fetches its files ahead, has the format decode them, and joins small batches.
 
 use std::collections::VecDeque;
-use std::future::ready;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use arrow::array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array};
-use arrow::compute::{concat, take};
+use arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, UInt32Array};
+use arrow::compute::{concat, filter_record_batch, take};
 use arrow::datatypes::SchemaRef;
 use datafusion::common::runtime::SpawnedTask;
-use futures::{Stream, StreamExt, TryFutureExt, TryStreamExt, stream};
-use osmia_formats::{FileRows, InputFile, Rows, Scan};
+use futures::{Stream, StreamExt, TryFutureExt, stream};
+use osmia_catalog::PartitionStorage;
+use osmia_formats::{FileRows, InputFile, Rows, Scan, ScanRequest};
 use osmia_tables::monitor::Tracker;
 use osmia_tables::splits::Member;
 use osmia_tables::store::{self, FileMeta, Stores, is_local};
 use osmia_types::{Error, ErrorKind, Result};
+
+use super::conditions::{Conditions, Term};
+use crate::error::bug;
 
 /// Small files are fetched this many to a task, by this many tasks at once.
 const FILES_A_FETCH: usize = 64;
@@ -23,9 +27,9 @@ const FILES_AHEAD: usize = 96;
 const BYTES_AHEAD: u64 = 16 << 20;
 /// This many rows, or rows that take this much memory, are not held back for more.
 const ENOUGH_ROWS: usize = 512;
-const ENOUGH_BYTES: usize = 256 << 10;
+const ENOUGH_BYTES: usize = 2 << 20;
 /// However few rows pass a filter, a batch goes up after this many, which lets the query stop the scan.
-const MOST_SCANNED: usize = 8192;
+const MOST_SCANNED: usize = 1 << 16;
 /// Waking another thread takes as long as building one piece.
 const PIECES_A_JOB: usize = 8;
 
@@ -37,16 +41,23 @@ pub(crate) enum ColumnSource {
     PerFile(ArrayRef),
 }
 
-#[derive(Clone)]
+impl ColumnSource {
+    pub fn array(&self) -> Option<usize> {
+        if let Self::Format(index) = self { Some(*index) } else { None }
+    }
+}
+
+/// For files that are all stored in one way.
 pub(crate) struct SplitReader {
     pub scan: Arc<dyn Scan>,
-    /// The scan leaves rows out of its arrays.
-    pub is_filtered: bool,
+    /// What the scan was made for.
+    pub request: ScanRequest,
+    /// If it is not the table's.
+    pub storage: Option<PartitionStorage>,
     pub stores: Stores,
     pub files: Vec<Arc<FileMeta>>,
     pub sources: Vec<ColumnSource>,
     pub schema: SchemaRef,
-    pub batch_size: usize,
     /// Threads for each split. With more than one, batches are built on the others.
     pub threads_each: usize,
     pub tracker: Arc<Tracker>,
@@ -62,37 +73,73 @@ struct Piece {
 }
 
 impl SplitReader {
-    pub fn read(self: Arc<Self>, members: Vec<Member>) -> impl Stream<Item = Result<RecordBatch>> + Send {
-        let threads = self.threads_each.max(1);
-        let reader = self.clone();
+    /// The `output` columns of the rows that pass.
+    pub(super) fn read(
+        self: Arc<Self>,
+        members: Vec<Member>,
+        conditions: Arc<Conditions>,
+        output: Vec<usize>,
+    ) -> Result<impl Stream<Item = Result<RecordBatch>> + Send> {
+        let members = self.passing(members, &conditions)?;
+        let (threads, reader) = (self.threads_each.max(1), self.clone());
+        let filtered = conditions.of_rows.clone().and_then(|filters| self.scan.filtered(filters));
+        let (is_filtered, due) =
+            (conditions.of_rows.is_some(), conditions.of_rows.clone().filter(|_| filtered.is_none()));
+        let scan = filtered.unwrap_or_else(|| self.scan.clone());
         let fetched = match members.iter().all(|member| is_local(self.files[member.file].path())) {
             true => self.clone().fetch(members).boxed(),
             false => stream::iter(self.clone().fetch_remote(members)).boxed(),
         };
         let rows = fetched.flat_map(move |(member, fetched)| {
             let file = fetched.unwrap_or_else(|| reader.open(&member));
-            let rows = file.and_then(|file| reader.scan.clone().read(file));
+            let rows = file.and_then(|file| scan.clone().read(file));
             let rows: FileRows = rows.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
             stream::iter(rows.map(move |rows| (member.file, rows)))
         });
-        let is_filtered = self.is_filtered;
         let piece = move |(file, rows): (usize, Result<Rows>)| {
             let Rows { count: scanned, build } = rows?;
-            let arrays = build()?;
-            let count = arrays.first().filter(|_| is_filtered).map_or(scanned, |array| array.len());
+            let arrays = match &due {
+                Some(filters) => filters.apply_to_arrays(build()?, scanned)?,
+                None => build()?,
+            };
+            let count = if is_filtered { arrays.first().map_or(0, |array| array.len()) } else { scanned };
             Ok(Piece { file, scanned, count, arrays })
         };
-        if threads == 1 {
-            return self.join(rows.map(piece).boxed());
+        let pieces = match threads {
+            1 => rows.map(piece).boxed(),
+            _ => {
+                let job = move |job: Vec<_>| {
+                    let piece = piece.clone();
+                    on_another_thread(move || job.into_iter().map(piece).collect())
+                };
+                let jobs = rows.ready_chunks(PIECES_A_JOB).map(job).buffered(threads);
+                jobs.flat_map(|pieces| stream::iter(pieces.unwrap_or_else(|error| vec![Err(error)]))).boxed()
+            }
+        };
+        let (mut spreads, schema) =
+            (vec![Spread::default(); self.sources.len()], Arc::new(self.schema.project(&output)?));
+        let groups = in_groups(pieces, self.request.batch_size.min(ENOUGH_ROWS));
+        Ok(groups.map(move |group| self.batch(&group?, &mut spreads, &conditions.of_batches, &output, &schema)))
+    }
+
+    /// Those whose files pass the conditions.
+    fn passing(&self, members: Vec<Member>, conditions: &Conditions) -> Result<Vec<Member>> {
+        let files = UInt32Array::from_iter_values(members.iter().map(|member| member.file as u32));
+        let passes = Term::all_pass(&conditions.of_files, members.len(), |column| match &self.sources[column] {
+            ColumnSource::PerFile(values) => Ok(take(values, &files, None)?),
+            ColumnSource::Format(_) => Err(bug("a file's condition reads its rows")),
+        })?;
+        let mut passing = Vec::new();
+        for (member, passes) in members.into_iter().zip(&passes) {
+            match passes {
+                true => passing.push(member),
+                false => {
+                    conditions.skipped.files.fetch_add(u64::from(member.range.start == 0), Relaxed);
+                    self.tracker.pass_over(&member.range);
+                }
+            }
         }
-        let jobs = rows
-            .ready_chunks(PIECES_A_JOB)
-            .map(move |job| on_another_thread(move || job.into_iter().map(piece).collect()));
-        self.join(
-            jobs.buffered(threads)
-                .flat_map(|pieces| stream::iter(pieces.unwrap_or_else(|error| vec![Err(error)])))
-                .boxed(),
-        )
+        Ok(passing)
     }
 
     fn open(&self, member: &Member) -> Result<InputFile> {
@@ -138,49 +185,60 @@ impl SplitReader {
         })
     }
 
-    /// Batches of a useful size. Rows that came before an error are delivered before it.
-    fn join(
-        self: Arc<Self>,
-        pieces: stream::BoxStream<'static, Result<Piece>>,
-    ) -> impl Stream<Item = Result<RecordBatch>> + Send {
-        let groups = stream::unfold(pieces.fuse(), {
-            let enough_rows = self.batch_size.min(ENOUGH_ROWS);
-            move |mut pieces| async move {
-                let (mut group, mut rows, mut scanned, mut bytes) = (Vec::new(), 0, 0, 0);
-                while rows < enough_rows && scanned < MOST_SCANNED && bytes < ENOUGH_BYTES {
-                    match pieces.next().await {
-                        Some(Ok(piece)) => {
-                            (rows, scanned) = (rows + piece.count, scanned + piece.scanned);
-                            bytes += piece.arrays.iter().map(|array| array.get_buffer_memory_size()).sum::<usize>();
-                            group.push(piece);
-                        }
-                        Some(Err(error)) => return Some((vec![Ok(group), Err(error)], pieces)),
-                        None if group.is_empty() => return None,
-                        None => break,
-                    }
-                }
-                Some((vec![Ok(group)], pieces))
-            }
-        });
-        let groups = groups.flat_map(stream::iter).try_filter(|group| ready(!group.is_empty()));
-        let mut spreads = vec![Spread::default(); self.sources.len()];
-        groups.map(move |group| self.batch(&group?, &mut spreads))
-    }
-
-    fn batch(&self, pieces: &[Piece], spreads: &mut [Spread]) -> Result<RecordBatch> {
-        let mut columns = Vec::new();
-        for (source, spread) in self.sources.iter().zip(spreads) {
-            columns.push(match source {
-                ColumnSource::PerFile(values) => spread.over(pieces, values)?,
-                ColumnSource::Format(index) => {
-                    let parts = pieces.iter().filter_map(|piece| piece.arrays.get(*index).map(AsRef::as_ref));
-                    concat(&parts.collect::<Vec<&dyn Array>>()).map_err(mismatch)?
-                }
-            });
+    /// The `output` columns, which have this `schema`, of the rows that pass the `terms`.
+    fn batch(
+        &self,
+        pieces: &[Piece],
+        spreads: &mut [Spread],
+        terms: &[Term],
+        output: &[usize],
+        schema: &SchemaRef,
+    ) -> Result<RecordBatch> {
+        let count = pieces.iter().map(|piece| piece.count).sum();
+        if count == 0 {
+            return Ok(RecordBatch::new_empty(schema.clone()));
         }
-        let options = RecordBatchOptions::new().with_row_count(Some(pieces.iter().map(|piece| piece.count).sum()));
-        RecordBatch::try_new_with_options(self.schema.clone(), columns, &options).map_err(mismatch)
+        let mut column = |index: usize| match &self.sources[index] {
+            ColumnSource::PerFile(values) => spreads[index].over(pieces, values),
+            ColumnSource::Format(index) => {
+                let parts = pieces.iter().filter_map(|piece| piece.arrays.get(*index).map(AsRef::as_ref));
+                concat(&parts.collect::<Vec<&dyn Array>>()).map_err(mismatch)
+            }
+        };
+        let columns = output.iter().map(|index| column(*index)).collect::<Result<_>>()?;
+        let options = RecordBatchOptions::new().with_row_count(Some(count));
+        let batch = RecordBatch::try_new_with_options(schema.clone(), columns, &options).map_err(mismatch)?;
+        if terms.is_empty() {
+            return Ok(batch);
+        }
+        Ok(filter_record_batch(&batch, &BooleanArray::new(Term::all_pass(terms, count, column)?, None))?)
     }
+}
+
+/// Enough pieces at a time for a batch of a useful size. Rows that came before an error are delivered before it.
+fn in_groups(
+    pieces: stream::BoxStream<'static, Result<Piece>>,
+    enough_rows: usize,
+) -> impl Stream<Item = Result<Vec<Piece>>> {
+    let groups = stream::unfold(pieces.fuse(), move |mut pieces| async move {
+        let (mut group, mut rows, mut scanned, mut bytes) = (Vec::new(), 0, 0, 0);
+        while rows < enough_rows && scanned < MOST_SCANNED && bytes < ENOUGH_BYTES {
+            match pieces.next().await {
+                Some(Ok(piece)) => {
+                    (rows, scanned) = (rows + piece.count, scanned + piece.scanned);
+                    if rows < enough_rows {
+                        bytes += piece.arrays.iter().map(|array| array.get_buffer_memory_size()).sum::<usize>();
+                    }
+                    group.push(piece);
+                }
+                Some(Err(error)) => return Some((vec![Ok(group), Err(error)], pieces)),
+                None if group.is_empty() => return None,
+                None => break,
+            }
+        }
+        Some((vec![Ok(group)], pieces))
+    });
+    groups.flat_map(stream::iter)
 }
 
 /// A file's value of one column, repeated for the longest of its batches so far. The others share it.

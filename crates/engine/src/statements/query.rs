@@ -13,10 +13,10 @@ use osmia_types::Result;
 use super::Execution;
 use crate::Output;
 use crate::distributed::Dispatch;
-use crate::physical::{ALL_ROWS, Place, Setup, as_fetch};
+use crate::physical::{ALL_ROWS, Estimates, Place, Setup, as_fetch};
 use crate::planner::{self, PlannedQuery};
 use crate::running::Running;
-use crate::scan::{InFileOrder, describe_scan};
+use crate::scan::{InFileOrder, ScanExec};
 
 impl Execution<'_> {
     pub(super) fn query(&self, query: &Query) -> Result<Output> {
@@ -97,21 +97,25 @@ impl Execution<'_> {
         plan: &LogicalPlan,
         setup: Setup,
     ) -> Result<(Arc<dyn ExecutionPlan>, Arc<TaskContext>)> {
-        let physical = self.session.workers.runtime()?.block_on(setup.plan(plan))?;
+        let runtime = self.session.workers.runtime()?;
+        let (setup, plan) = setup.optimize(plan, &mut Estimates::default())?;
+        let physical = runtime.block_on(setup.plan(&plan))?;
         Ok((setup.runnable(physical)?, setup.context(self.session.memory.runtime()?)))
     }
 }
 
 fn describe(plan: &dyn ExecutionPlan, depth: usize, with_metrics: bool, lines: &mut Vec<String>) {
-    // It does nothing to rows.
-    if let ("ForgetExec", [input]) = (plan.name(), plan.children().as_slice()) {
+    // They do nothing to rows.
+    if let ("ForgetExec" | "CooperativeExec", [input]) = (plan.name(), plan.children().as_slice()) {
         return describe(input.as_ref(), depth, with_metrics, lines);
     }
-    let mut line =
-        describe_scan(plan).unwrap_or_else(|| displayable(plan).one_line().to_string().trim_end().to_owned());
-    if let Some(rows) = plan.metrics().and_then(|metrics| metrics.output_rows()).filter(|_| with_metrics) {
-        line += &format!(", output_rows={rows}");
+    let mut text = displayable(plan).one_line().to_string().trim_end().to_owned();
+    if let Some(metrics) = plan.metrics().filter(|_| with_metrics) {
+        text.extend(plan.downcast_ref::<ScanExec>().map(ScanExec::skipped));
+        text.extend(metrics.spilled_bytes().filter(|bytes| *bytes > 0).map(|bytes| format!(", spilled_bytes={bytes}")));
+        text.extend(metrics.output_rows().map(|rows| format!(", output_rows={rows}")));
     }
-    lines.push(format!("{}{line}", "  ".repeat(depth)));
+    let indent = "  ".repeat(depth);
+    lines.extend(text.lines().map(|line| format!("{indent}{line}")));
     plan.children().into_iter().for_each(|child| describe(child.as_ref(), depth + 1, with_metrics, lines));
 }

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use osmia_records::{Damage, sniff};
 use osmia_types::{Column, Error, ErrorKind, Result};
 
-use super::{Batches, Cause, Footer, Format, Part, columns};
+use super::{Batches, Cause, Footer, Format, Part, PartReader, columns};
 use crate::InputFile;
 
 /// A file's bytes, for a library to read.
@@ -150,15 +150,34 @@ impl OpenFile {
             .collect()
     }
 
-    /// With no leaves, nothing is read and the batches have no columns.
-    pub fn read(&self, part: Part, leaves: &[usize], batch_size: usize) -> Outcome<PartRows> {
-        let (source, noun) = (self.source.clone(), self.format.part);
-        let mut rows = PartRows { source, noun, start: part.start, left: part.rows, batch_size, batches: None };
-        if !leaves.is_empty() {
-            let read = || self.footer.reader.read(part.index, leaves, batch_size);
-            rows.batches = Some(self.source.guard(read, |cause| damaged(noun, part.start, cause))?);
-        }
-        Ok(rows)
+    pub fn name(&self) -> &str {
+        self.source.file.name()
+    }
+
+    pub fn can_seek(&self) -> bool {
+        self.format.can_seek
+    }
+
+    pub fn damage(&self, part: Part, cause: &str) -> Fault {
+        Fault::Damage(damaged(self.format.part, part.start, cause))
+    }
+
+    /// Runs `call`, whose failure is damage to that part.
+    pub fn in_part<T>(
+        &self,
+        part: Part,
+        call: impl FnOnce(&dyn PartReader) -> std::result::Result<T, Cause>,
+    ) -> Outcome<T> {
+        self.source.guard(|| call(self.footer.reader.as_ref()), |cause| damaged(self.format.part, part.start, cause))
+    }
+
+    /// It starts at `first_row` if it can, and otherwise at the first. With no leaves, nothing is read and the batches
+    /// have no columns.
+    pub fn read(&self, part: Part, leaves: &[usize], first_row: u64, batch_size: usize) -> Outcome<PartRows> {
+        let next = if self.can_seek() { first_row } else { 0 };
+        let read = || self.in_part(part, |reader| reader.read(part.index, leaves, next, batch_size));
+        let batches = (!leaves.is_empty()).then(read).transpose()?;
+        Ok(PartRows { source: self.source.clone(), noun: self.format.part, part, next, batch_size, batches })
     }
 }
 
@@ -166,33 +185,37 @@ fn damaged(noun: &str, start: u64, cause: &str) -> Damage {
     Damage::local(start, format!("the {noun} is damaged: {cause}"), &[])
 }
 
-/// One part's batches. It ends after the first fault.
+/// One part's batches, each with its first row. It ends after the first fault.
 pub(super) struct PartRows {
     source: FileCursor,
     noun: &'static str,
-    start: u64,
-    left: u64,
+    part: Part,
+    next: u64,
     batch_size: usize,
     batches: Option<Batches>,
 }
 
 impl Iterator for PartRows {
-    type Item = Outcome<StructArray>;
+    type Item = Outcome<(u64, StructArray)>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let left = std::mem::take(&mut self.left);
-        if left == 0 {
+        let first = std::mem::replace(&mut self.next, self.part.rows);
+        let due = (self.part.rows - first).min(self.batch_size as u64) as usize;
+        if due == 0 {
             return None;
         }
         let read = || {
             let batch = match &mut self.batches {
-                Some(batches) => StructArray::from(batches.next().ok_or("it holds fewer rows than it declares")??),
-                None => StructArray::new_empty_fields(left.min(self.batch_size as u64) as usize, None),
+                Some(batches) => batches.next().transpose()?.map(StructArray::from),
+                None => Some(StructArray::new_empty_fields(due, None)),
             };
-            let rows = batch.len() as u64;
-            self.left = left.checked_sub(rows).ok_or("it holds more rows than it declares")?;
-            Ok(batch)
+            let batch = batch.filter(|batch| batch.len() >= due).ok_or("it holds fewer rows than it declares")?;
+            if batch.len() > due {
+                return Err("it holds more rows than it declares".into());
+            }
+            self.next = first + due as u64;
+            Ok((first, batch))
         };
-        Some(self.source.guard(read, |cause| damaged(self.noun, self.start, cause)))
+        Some(self.source.guard(read, |cause| damaged(self.noun, self.part.start, cause)))
     }
 }

@@ -1,15 +1,20 @@
 //! What Parquet and ORC share: files that carry a schema of their own, read as the table declares them.
 
 mod file;
+mod part;
 mod plan;
+mod prune;
 mod scan;
 mod values;
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayRef, RecordBatch};
 use arrow::error::ArrowError;
 use osmia_types::{Column, Error, ErrorKind, HiveType};
+
+use crate::filter::{Summaries, Values};
 
 pub(crate) use file::FileCursor;
 
@@ -34,6 +39,8 @@ pub(crate) struct Format {
     pub part: &'static str,
     /// A struct's fields can be read separately.
     pub prunes_fields: bool,
+    /// Its library can start within a part.
+    pub can_seek: bool,
     pub open: fn(&FileCursor) -> Result<Footer, Cause>,
 }
 
@@ -57,10 +64,41 @@ pub(crate) struct Part {
 }
 
 /// Decodes the parts of one file, on several threads at once. It may panic: `file` turns that into damage.
+///
+/// A `part` is a [`Part::index`], and a `leaf` a [`Leaf::index`]. One that is given alone is a column, and not nested.
 pub(crate) trait PartReader: Send + Sync {
-    /// `part` is a [`Part::index`], and `leaves` are [`Leaf::index`]es. The batches hold at least those leaves, under
-    /// the file's own names, and together all the part's rows in order.
-    fn read(&self, part: usize, leaves: &[usize], batch_size: usize) -> Result<Batches, Cause>;
+    /// The batches hold at least those leaves, under the file's own names, and together all the part's rows in order,
+    /// from `first_row` on. That is 0 unless the format [can seek](Format::can_seek). All but the last are full.
+    fn read(&self, part: usize, leaves: &[usize], first_row: u64, batch_size: usize) -> Result<Batches, Cause>;
+
+    /// A quicker way to read the column, if there is one.
+    fn flat_column(&self, _part: usize, _leaf: usize) -> Result<Option<Box<dyn FlatColumn>>, Cause> {
+        Ok(None)
+    }
+
+    /// For every part, in a type that [`read`](Self::read) could give.
+    fn part_summaries(&self, leaf: usize) -> Result<Option<Summaries>, Cause>;
+
+    /// The same for every page of a part, with its first row.
+    fn page_summaries(&self, _part: usize, _leaf: usize) -> Result<Option<(Vec<u64>, Summaries)>, Cause> {
+        Ok(None)
+    }
+
+    /// False only if the column has none of the `values`, which are strings, or else BIGINTs for integers and dates.
+    fn may_hold(&self, part: usize, leaf: usize, values: &ArrayRef) -> Result<bool, Cause>;
+
+    /// Guesses at the column's distinct values and its NULLs.
+    fn counts(&self, part: usize, leaf: usize) -> (Option<u64>, Option<u64>);
+
+    /// A guess at the bytes that the leaves take when they are decompressed.
+    fn plain_size(&self, part: usize, leaves: &[usize]) -> u64;
+}
+
+/// One column of one part.
+pub(crate) trait FlatColumn: Send {
+    /// Each call's `rows` come after those of the last. `chosen` are indexes among them, in order, and at least one.
+    /// `None` leaves these rows and all later ones to [`PartReader::read`].
+    fn read(&mut self, rows: Range<u64>, chosen: Option<&[u32]>) -> Result<Option<Values>, Cause>;
 }
 
 /// A type in a file's schema.

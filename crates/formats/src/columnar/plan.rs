@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray, new_null_array};
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray, UInt32Array, new_null_array};
+use arrow::compute::take;
 use arrow::error::ArrowError;
 use osmia_serdes::Warnings;
 use osmia_serdes::maps::{Duplicates, map_array};
@@ -13,8 +14,8 @@ use super::{Footer, Leaf, Stored, misfit};
 
 /// How to read some columns of one file.
 pub(super) struct Plan {
-    members: Vec<Member>,
-    pub leaves: Vec<usize>,
+    /// Each with its leaves.
+    columns: Vec<(Member, Vec<usize>)>,
 }
 
 /// A declared column or struct field.
@@ -35,17 +36,50 @@ enum Step {
 impl Plan {
     /// `wanted` is some of the `declared` columns.
     pub fn new(footer: &Footer, declared: &[Column], wanted: &[Column]) -> Result<Self> {
-        let mut planner = Planner { leaves: Vec::new() };
-        let members = wanted.iter().map(|column| {
-            let position = declared.iter().position(|other| other.name == column.name);
-            planner.member(&footer.fields, position.filter(|_| footer.by_position), column, column.name.clone())
+        let columns = wanted.iter().map(|column| {
+            let mut planner = Planner { leaves: Vec::new() };
+            let position = footer.by_position.then(|| declared.iter().position(|other| other.name == column.name));
+            let member = planner.member(&footer.fields, position.flatten(), column, column.name.clone())?;
+            Ok((member, planner.leaves))
         });
-        let members = members.collect::<Result<_>>()?;
-        Ok(Self { members, leaves: planner.leaves })
+        Ok(Self { columns: columns.collect::<Result<_>>()? })
     }
 
-    pub fn apply(&self, batch: &StructArray, clock: &Clock, warnings: &Warnings) -> Result<Vec<ArrayRef>> {
-        Builder { clock, warnings }.members(&self.members, batch)
+    pub fn columns(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn leaves(&self, column: usize) -> &[usize] {
+        &self.columns[column].1
+    }
+
+    /// If the column is not nested, and the file has it.
+    pub fn leaf(&self, column: usize) -> Option<(usize, &Conversion)> {
+        match self.columns.get(column)? {
+            (Member::Found(_, Step::Leaf(conversion)), leaves) => Some((*leaves.first()?, conversion)),
+            _ => None,
+        }
+    }
+
+    /// Of all the batch's rows, or of those that are chosen.
+    pub fn column(
+        &self,
+        column: usize,
+        batch: &StructArray,
+        chosen: Option<&UInt32Array>,
+        clock: &Clock,
+        warnings: &Warnings,
+    ) -> Result<ArrayRef> {
+        let builder = Builder { clock, warnings };
+        match &self.columns[column].0 {
+            Member::Found(name, step) => {
+                let all = batch.column_by_name(name).ok_or_else(|| misfit(UNLIKE_SCHEMA))?;
+                builder.build(step, &chosen.map_or(Ok(all.clone()), |rows| take(all, rows, None))?)
+            }
+            missing => {
+                builder.member(missing, &StructArray::new_empty_fields(chosen.map_or(batch.len(), Array::len), None))
+            }
+        }
     }
 }
 
@@ -130,8 +164,8 @@ struct Builder<'a> {
 const UNLIKE_SCHEMA: &str = "the data does not have the shape that the file's schema gives it";
 
 impl Builder<'_> {
-    fn members(&self, members: &[Member], rows: &StructArray) -> Result<Vec<ArrayRef>> {
-        let arrays = members.iter().map(|member| match member {
+    fn member(&self, member: &Member, rows: &StructArray) -> Result<ArrayRef> {
+        match member {
             Member::Found(name, step) => {
                 self.build(step, rows.column_by_name(name).ok_or_else(|| misfit(UNLIKE_SCHEMA))?)
             }
@@ -140,8 +174,7 @@ impl Builder<'_> {
                 self.warnings.add(what, (rows.len() - rows.null_count()) as u64);
                 Ok(new_null_array(&ty.to_arrow(self.clock), rows.len()))
             }
-        });
-        arrays.collect()
+        }
     }
 
     fn build(&self, step: &Step, array: &ArrayRef) -> Result<ArrayRef> {
@@ -160,7 +193,8 @@ impl Builder<'_> {
                 map_array(map.offsets().clone(), keys, values, nulls, Duplicates::LastWins)
             }
             Step::Struct(columns, members) => {
-                let arrays = self.members(members, array.as_struct_opt().ok_or_else(|| misfit(UNLIKE_SCHEMA))?)?;
+                let rows = array.as_struct_opt().ok_or_else(|| misfit(UNLIKE_SCHEMA))?;
+                let arrays = members.iter().map(|member| self.member(member, rows)).collect::<Result<_>>()?;
                 StructArray::try_new_with_length(struct_fields(columns, self.clock), arrays, nulls, array.len())
                     .map(|rows| Arc::new(rows) as ArrayRef)
             }

@@ -3,19 +3,19 @@
 use std::iter::once;
 use std::sync::Arc;
 
-use arrow::array::Array;
 use osmia_types::{Clock, Column, Error, Result};
 
 use super::file::{Fault, OpenFile, Outcome};
+use super::part::{FileScan, PartScan};
 use super::plan::{Plan, declared_leaves};
-use super::{Format, NOT_ACID, Part};
+use super::{Format, NOT_ACID, Part, prune};
+use crate::estimate::Estimate;
+use crate::filter::Filters;
 use crate::{FileRows, InputFile, InputFormat, Rows, Scan, ScanRequest, Table, rejects};
 
 const HOW_TO_GO_ON: &str = "\nTo read the rest, SET osmia.on.error=skip; rejects('table') lists all the damage.";
 
 type Outcomes<T> = Box<dyn Iterator<Item = Outcome<T>> + Send>;
-
-type Parts = (Arc<OpenFile>, Outcomes<Part>);
 
 impl Format {
     pub fn input_format(self, table: &Table) -> Result<Arc<dyn InputFormat>> {
@@ -48,7 +48,12 @@ impl InputFormat for Declared {
     }
 
     fn scan(&self, request: ScanRequest) -> Result<Arc<dyn Scan>> {
-        Ok(Arc::new(RowScan { table: self.clone(), request }))
+        Ok(Arc::new(RowScan { table: self.clone(), filters: Arc::new(Filters::none(request.columns.len())), request }))
+    }
+
+    fn estimate(&self, file: &InputFile, columns: &[Column]) -> Option<Estimate> {
+        let open = OpenFile::new(self.format, file).ok()??;
+        Some(prune::estimate(&open, &Plan::new(&open.footer, &self.columns, columns).ok()?, columns, &self.clock))
     }
 
     fn is_splittable(&self, _file_name: &str) -> bool {
@@ -65,27 +70,21 @@ impl InputFormat for Declared {
 }
 
 impl Declared {
-    /// The parts of the file's range. With `check`, each is first decoded in all the table's columns, so that a damaged
-    /// one is left out whole, whichever columns the query reads.
-    fn parts(&self, file: &InputFile, check: bool, batch_size: usize) -> Outcome<Option<Parts>> {
+    /// `None` if it has no rows to give. With `skips`, damage is reported only for the file's first range.
+    fn open(&self, file: &InputFile, skips: bool) -> Outcome<Option<Arc<OpenFile>>> {
         if is_in_acid_folder(file.name().strip_prefix(&*self.location).unwrap_or(file.name())) {
             return Err(Error::from(NOT_ACID).in_file(file.name(), None).into());
         }
-        let open = match OpenFile::new(self.format, file) {
-            // The file's first range reports it.
-            Err(Fault::Damage(_)) if check && file.range().start > 0 => None,
-            other => other?,
-        };
-        let Some(open) = open.map(Arc::new) else { return Ok(None) };
-        let leaves = check.then(|| declared_leaves(&open.footer, &self.columns));
-        let checked = open.clone();
-        let parts: Outcomes<Part> = Box::new(open.own_parts().into_iter().map(move |part| -> Outcome<Part> {
-            if let Some(leaves) = &leaves {
-                checked.read(part, leaves, batch_size)?.try_for_each(|batch| batch.map(drop))?;
-            }
-            Ok(part)
-        }));
-        Ok(Some((open, parts)))
+        match OpenFile::new(self.format, file) {
+            Err(Fault::Damage(_)) if skips && file.range().start > 0 => Ok(None),
+            other => Ok(other?.map(Arc::new)),
+        }
+    }
+
+    /// Decodes the part in all the table's columns, so that a damaged one is left out whole, whichever the query reads.
+    fn check(&self, open: &OpenFile, part: Part, batch_size: usize) -> Outcome<()> {
+        open.read(part, &declared_leaves(&open.footer, &self.columns), 0, batch_size)?
+            .try_for_each(|batch| batch.map(drop))
     }
 }
 
@@ -111,6 +110,7 @@ fn flatten<T: Send + 'static>(items: Outcome<impl Iterator<Item = Outcome<T>> + 
 struct RowScan {
     table: Declared,
     request: ScanRequest,
+    filters: Arc<Filters>,
 }
 
 impl Scan for RowScan {
@@ -125,25 +125,36 @@ impl Scan for RowScan {
             other => Some(other.map_err(|fault| fault.into_error(&file, HOW_TO_GO_ON))),
         })))
     }
+
+    fn filtered(&self, filters: Arc<Filters>) -> Option<Arc<dyn Scan>> {
+        Some(Arc::new(Self { table: self.table.clone(), request: self.request.clone(), filters }))
+    }
 }
 
 impl RowScan {
     fn rows(self: Arc<Self>, file: InputFile) -> Outcome<Outcomes<Rows>> {
-        let batch_size = self.request.batch_size;
-        let Some((open, parts)) = self.table.parts(&file, self.table.skip, batch_size)? else {
-            return Ok(Box::new(std::iter::empty()));
-        };
+        let Some(open) = self.table.open(&file, self.table.skip)? else { return Ok(Box::new(std::iter::empty())) };
         let plan = Plan::new(&open.footer, &self.table.columns, &self.request.columns);
-        let plan = Arc::new(plan.map_err(|error| error.in_file(file.name(), None))?);
-        let leaves = plan.leaves.clone();
-        let batches = parts.flat_map(move |part| flatten(part.and_then(|part| open.read(part, &leaves, batch_size))));
-        Ok(Box::new(batches.map(move |batch| -> Outcome<Rows> {
-            let (batch, scan, plan, file) = (batch?, self.clone(), plan.clone(), file.clone());
-            Ok(Rows::deferred(batch.len(), move || {
-                plan.apply(&batch, &scan.table.clock, scan.request.warnings())
-                    .map_err(|error| error.in_file(file.name(), None))
-            }))
-        })))
+        let scan = Arc::new(FileScan {
+            plan: plan.map_err(|error| error.in_file(file.name(), None))?,
+            filters: self.filters.clone(),
+            clock: self.table.clock.clone(),
+            report: self.request.report.clone(),
+            batch_size: self.request.batch_size,
+            open,
+        });
+        let (parts, summaries) = (scan.open.own_parts(), scan.part_summaries());
+        let read = move |part: Part| {
+            let wanted = scan.wanted_rows(part, &summaries);
+            if wanted.is_empty() {
+                return Ok(None);
+            }
+            if self.table.skip {
+                self.table.check(&scan.open, part, scan.batch_size)?;
+            }
+            PartScan::new(scan.clone(), part, wanted).map(Some)
+        };
+        Ok(Box::new(parts.into_iter().filter_map(move |part| read(part).transpose()).flat_map(flatten)))
     }
 }
 
@@ -174,8 +185,11 @@ impl InputFormat for Rejects {
 
 impl Scan for RejectScan {
     fn read(self: Arc<Self>, file: InputFile) -> Result<FileRows> {
-        let parts = self.table.parts(&file, true, self.request.batch_size);
-        let parts = flatten(parts.map(|found| found.map(|(_, parts)| parts).into_iter().flatten()));
+        let scan = self.clone();
+        let checked = move |open: Arc<OpenFile>| {
+            open.own_parts().into_iter().map(move |part| scan.table.check(&open, part, scan.request.batch_size))
+        };
+        let parts = flatten(self.table.open(&file, true).map(|open| open.map(checked).into_iter().flatten()));
         Ok(Box::new(parts.filter_map(move |part| match part.err()? {
             Fault::Damage(damage) => {
                 Some(Ok(rejects::row(&self.request.columns, damage.position, &damage.reason, None)))

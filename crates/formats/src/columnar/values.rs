@@ -7,7 +7,7 @@ use arrow::datatypes::{DataType, Decimal128Type, Int64Type, TimeUnit};
 use arrow::util::display::array_value_to_string;
 use chrono::DateTime;
 use osmia_serdes::Warnings;
-use osmia_types::cast::cast;
+use osmia_types::cast::{cast, with_one_nan};
 use osmia_types::{Clock, Error, HiveType, Result};
 
 use super::{JULIAN_DAY_OF_1970, Reading, misfit};
@@ -51,7 +51,13 @@ impl Conversion {
             _ if to.is_integer() || matches!(to, HiveType::Decimal(..)) => self.exactly(array, to, clock),
             _ => self.by_cast(array, to, clock),
         };
-        converted.map_err(|error| error.within(format!("in column {}", self.path)))
+        converted.map(with_one_nan).map_err(|error| error.within(format!("in column {}", self.path)))
+    }
+
+    /// For values that need not be those of any wanted row: `None` if there is anything to say of one.
+    pub fn if_sound(&self, array: &ArrayRef, clock: &Clock) -> Option<ArrayRef> {
+        let warnings = Warnings::default();
+        self.apply(array, clock, &warnings).ok().filter(|_| warnings.take().is_empty())
     }
 
     fn mismatch(&self) -> Error {
@@ -62,6 +68,7 @@ impl Conversion {
     fn exactly(&self, array: &ArrayRef, to: &HiveType, clock: &Clock) -> Result<ArrayRef> {
         let converted = arrow::compute::cast(array, &to.to_arrow(clock)).map_err(|_| self.mismatch())?;
         if let (Some(decimals), HiveType::Decimal(precision, _)) = (converted.as_primitive_opt::<Decimal128Type>(), to)
+            && !are_surely_within(decimals.values(), *precision)
         {
             let too_long = |_| misfit(format!("a value has too many digits for {to}"));
             decimals.validate_decimal_precision(*precision).map_err(too_long)?;
@@ -164,6 +171,12 @@ impl Conversion {
         let ticks: std::result::Result<Int64Array, _> = times.map(|time| time.map(ticks).transpose()).collect();
         Ok(clock.array(ticks.map_err(|error| misfit(error.to_string()))?))
     }
+}
+
+/// Quicker than Arrow's check, but it looks at what lies under NULLs too.
+fn are_surely_within(digits: &[i128], precision: u8) -> bool {
+    let most = 10_i128.saturating_pow(precision.into()) - 1;
+    digits.iter().fold(true, |are_within, digits| are_within & (digits.wrapping_add(most) as u128 <= most as u128 * 2))
 }
 
 /// Parquet's INT96 is the nanoseconds into a day, then that day's Julian number.

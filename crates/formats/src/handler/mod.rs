@@ -13,10 +13,11 @@ mod table;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
-use arrow::buffer::BooleanBuffer;
 use osmia_serdes::Warnings;
 use osmia_types::{Column, Result};
 
+use crate::estimate::Estimate;
+use crate::filter::Filters;
 use crate::report::Report;
 
 pub use file::{InputFile, StoredFile};
@@ -90,6 +91,12 @@ pub trait InputFormat: Send + Sync {
         None
     }
 
+    /// What the file says of itself, where a sample of its first bytes can't be read.
+    #[doc(hidden)]
+    fn estimate(&self, _file: &InputFile, _columns: &[Column]) -> Option<Estimate> {
+        None
+    }
+
     /// The offset and name of the first thing in a file that none of the columns shows.
     #[doc(hidden)]
     fn first_unseen(&self, _file: &InputFile) -> Result<Option<(u64, String)>> {
@@ -155,20 +162,11 @@ pub trait Scan: Send + Sync {
     /// drop it early. The first error ends the query, and should name the file.
     fn read(self: Arc<Self>, file: InputFile) -> Result<FileRows>;
 
-    /// A scan whose arrays hold only the rows that pass, if that saves it work.
+    /// A scan whose arrays are as [`Filters::apply_to_arrays`] would leave them, if that saves it work.
     #[doc(hidden)]
-    fn filtered(&self, _filter: Arc<dyn RowFilter>) -> Option<Arc<dyn Scan>> {
+    fn filtered(&self, _filters: Arc<Filters>) -> Option<Arc<dyn Scan>> {
         None
     }
-}
-
-/// A query's condition on some of a scan's arrays. It gives the same answer for a row whenever it is asked.
-pub trait RowFilter: Send + Sync {
-    /// The arrays that it reads, by their indexes in a [`Rows`].
-    fn reads(&self) -> &[usize];
-
-    /// A bit for each row, set if it passes. `arrays` are those of [`RowFilter::reads`], in that order.
-    fn passes(&self, arrays: Vec<ArrayRef>) -> Result<BooleanBuffer>;
 }
 
 /// Consecutive rows of one file.

@@ -15,31 +15,49 @@ const FOOTER_LENGTH: u8 = 1;
 const COMPRESSION: u8 = 2;
 const BLOCK_SIZE: u8 = 3;
 const METADATA_LENGTH: u8 = 5;
+const WRITER_VERSION: u8 = 6;
 const TYPES: u8 = 4;
+const WRITER: u8 = 9;
+const SOFTWARE_VERSION: u8 = 12;
 const SUBTYPES: u8 = 2;
 const WRITER_ZONE: u8 = 3;
 
 /// ORC's chunk headers can't count further.
 const LARGEST_BLOCK: u64 = 1 << 23;
 
+/// What the library doesn't tell of a file's writer.
+pub(super) struct Writer {
+    /// It counts the faults of the format's writers that this one is free of.
+    pub version: u64,
+    pub is_java: bool,
+    /// The C++ writer hashed numbers wrongly until late in its first major version (ORC-1024).
+    pub has_sound_blooms: bool,
+}
+
 /// The library allocates what the postscript says, and follows the footer's types round any cycle.
-pub(super) fn check_tail(source: &FileCursor) -> Result<(), Cause> {
+pub(super) fn check_tail(source: &FileCursor) -> Result<Writer, Cause> {
     let before = |end: u64, length: u64| end.checked_sub(length).ok_or("its footer is longer than the file");
     let last = before(source.size(), 1)?;
     let length = source.range(last, 1)?.first().map_or(0, |length| u64::from(*length));
     let footer_end = before(last, length)?;
     let postscript = source.range(footer_end, length)?;
-    let number = |field: u8| match values(&postscript, field).last() {
-        Some(Value::Varint(number)) => number,
-        _ => 0,
-    };
+    let number = |field: u8| number(&postscript, field);
     if wire::check(&postscript).is_err() || number(FOOTER_LENGTH) == 0 || number(BLOCK_SIZE) > LARGEST_BLOCK {
         return Err("it does not end in a footer".into());
     }
     let footer_start = before(footer_end, number(FOOTER_LENGTH))?;
     before(footer_start, number(METADATA_LENGTH))?;
     let compression = if number(COMPRESSION) == 0 { None } else { compression(&postscript)? };
-    check_types(&decompress(source.range(footer_start, number(FOOTER_LENGTH))?, compression)?)
+    let footer = decompress(source.range(footer_start, number(FOOTER_LENGTH))?, compression)?;
+    check_types(&footer)?;
+    let software = values(&footer, SOFTWARE_VERSION).last();
+    let is_recent = matches!(software, Some(Value::Bytes(version)) if !version.starts_with(b"1."));
+    let writer = self::number(&footer, WRITER);
+    Ok(Writer {
+        version: number(WRITER_VERSION),
+        is_java: writer == 0,
+        has_sound_blooms: writer == 0 || writer == 1 && is_recent,
+    })
 }
 
 /// The library makes a [`Compression`] only by opening a file, so it is given one of no columns with this postscript.
@@ -106,14 +124,19 @@ fn plain_chunk(bytes: &[u8]) -> Vec<u8> {
     [&[((bytes.len() as u8) << 1) | 1, 0, 0][..], bytes].concat()
 }
 
-fn decompress(bytes: Bytes, compression: Option<Compression>) -> Result<Vec<u8>, Cause> {
+pub(super) fn decompress(bytes: Bytes, compression: Option<Compression>) -> Result<Vec<u8>, Cause> {
     let mut plain = Vec::new();
     Decompressor::new(bytes, compression, Vec::new()).read_to_end(&mut plain)?;
     Ok(plain)
 }
 
+/// 0 if the field is absent.
+pub(super) fn number(message: &[u8], field: u8) -> u64 {
+    if let Some(Value::Varint(number)) = values(message, field).last() { number } else { 0 }
+}
+
 /// The values of one field, as far as the message is well formed.
-fn values(message: &[u8], field: u8) -> impl Iterator<Item = Value<'_>> {
+pub(super) fn values(message: &[u8], field: u8) -> impl Iterator<Item = Value<'_>> {
     wire::fields(message, 0).flatten().filter(move |(number, _)| *number == u32::from(field)).map(|(_, value)| value)
 }
 

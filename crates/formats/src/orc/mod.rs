@@ -1,11 +1,13 @@
 //! STORED AS ORC.
 
 mod footers;
+mod statistics;
 
 use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType, FieldRef, Fields, Schema};
 use bytes::Bytes;
 use orc_rust::array_decoder::NaiveStripeDecoder;
@@ -13,13 +15,17 @@ use orc_rust::projection::ProjectionMask;
 use orc_rust::reader::ChunkReader;
 use orc_rust::reader::metadata::{FileMetadata, read_metadata};
 use orc_rust::schema::{DataType as OrcType, NamedColumn};
+use orc_rust::statistics::TypeStatistics;
 use orc_rust::stripe::Stripe;
 use osmia_types::{Column, Error, HiveType};
 
 use crate::columnar::{Batches, Cause, FileCursor, Footer, Format, Leaf, NOT_ACID, Part, PartReader, Reading, Stored};
+use crate::filter::Summaries;
 use crate::{InputFile, InputFormat, StorageHandler, Table};
+use statistics::Statistics;
 
-const FORMAT: Format = Format { name: "ORC", magic: b"ORC", part: "stripe", prunes_fields: false, open };
+const FORMAT: Format =
+    Format { name: "ORC", magic: b"ORC", part: "stripe", prunes_fields: false, can_seek: false, open };
 
 const ACID_COLUMNS: [&str; 6] = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"];
 
@@ -64,7 +70,7 @@ impl ChunkReader for Input<'_> {
 }
 
 fn open(source: &FileCursor) -> Result<Footer, Cause> {
-    footers::check_tail(source)?;
+    let writer = footers::check_tail(source)?;
     let metadata = read_metadata(&mut Input { source, stripe_footer: None })?;
     let columns = metadata.root_data_type().children();
     if columns.iter().map(NamedColumn::name).eq(ACID_COLUMNS) {
@@ -77,7 +83,7 @@ fn open(source: &FileCursor) -> Result<Footer, Cause> {
         by_position: columns.iter().map(NamedColumn::name).all(is_placeholder),
         rows: metadata.number_of_rows(),
         parts: stripes.map(|(index, it)| Part { index, start: it.offset(), rows: it.number_of_rows() }).collect(),
-        reader: Arc::new(Stripes { source: source.clone(), metadata }),
+        reader: Arc::new(Stripes { source: source.clone(), metadata, writer }),
     })
 }
 
@@ -133,10 +139,42 @@ fn with_wide_times(field: &FieldRef) -> FieldRef {
 struct Stripes {
     source: FileCursor,
     metadata: FileMetadata,
+    writer: footers::Writer,
+}
+
+impl Stripes {
+    fn statistics(&self, leaf: usize) -> Option<Statistics<'_>> {
+        let columns = self.metadata.root_data_type().children();
+        let column = columns.get(columns.binary_search_by_key(&leaf, |it| it.data_type().column_index()).ok()?)?;
+        Some(Statistics { source: &self.source, file: &self.metadata, writer: &self.writer, ty: column.data_type() })
+    }
 }
 
 impl PartReader for Stripes {
-    fn read(&self, part: usize, leaves: &[usize], batch_size: usize) -> Result<Batches, Cause> {
+    fn part_summaries(&self, leaf: usize) -> Result<Option<Summaries>, Cause> {
+        Ok(self.statistics(leaf).and_then(|statistics| statistics.of_stripes()))
+    }
+
+    fn may_hold(&self, part: usize, leaf: usize, values: &ArrayRef) -> Result<bool, Cause> {
+        self.statistics(leaf).map_or(Ok(true), |it| it.may_hold(&self.metadata.stripe_metadatas()[part], values))
+    }
+
+    fn counts(&self, part: usize, leaf: usize) -> (Option<u64>, Option<u64>) {
+        let stripe = &self.metadata.stripe_metadatas()[part];
+        let values = self.statistics(leaf).and_then(|statistics| statistics.values_in(stripe));
+        (None, values.map(|values| stripe.number_of_rows().saturating_sub(values)))
+    }
+
+    fn plain_size(&self, part: usize, leaves: &[usize]) -> u64 {
+        let columns = self.metadata.stripe_metadatas()[part].column_statistics();
+        let sizes = leaves.iter().filter_map(|leaf| columns.get(*leaf)).map(|column| match column.type_statistics() {
+            Some(TypeStatistics::String { sum, .. } | TypeStatistics::Binary { sum }) => sum.unsigned_abs(),
+            _ => column.number_of_values().saturating_mul(8),
+        });
+        sizes.fold(0, u64::saturating_add)
+    }
+
+    fn read(&self, part: usize, leaves: &[usize], _first_row: u64, batch_size: usize) -> Result<Batches, Cause> {
         let root = self.metadata.root_data_type();
         let types = root.children().iter().map(NamedColumn::data_type);
         let wanted = types.filter(|ty| ty.all_indices().iter().any(|index| leaves.contains(index)));

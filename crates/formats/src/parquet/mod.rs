@@ -1,26 +1,39 @@
 //! STORED AS PARQUET.
 
+mod flat;
 mod layout;
+mod plain;
+mod runs;
+mod statistics;
 mod writer;
 
 use std::io::BufReader;
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema};
 use bytes::Bytes;
 use osmia_types::{Column, HiveType};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
-use parquet::basic::{ConvertedType, Type as Physical};
+use parquet::basic::{ConvertedType, Encoding, Type as Physical};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::metadata::{
+    ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
+};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor, Type, TypePtr};
 
-use crate::columnar::{Batches, Cause, FileCursor, Footer, Format, Leaf, Part, PartReader, Reading, Stored};
+use crate::columnar::{
+    Batches, Cause, FileCursor, FlatColumn, Footer, Format, Leaf, Part, PartReader, Reading, Stored,
+};
+use crate::filter::Summaries;
 use crate::{InputFile, InputFormat, OutputFormat, StorageHandler, Table};
+use plain::Plain;
+use statistics::Statistics;
 
-const FORMAT: Format = Format { name: "PARQUET", magic: b"PAR1", part: "row group", prunes_fields: true, open };
+const FORMAT: Format =
+    Format { name: "PARQUET", magic: b"PAR1", part: "row group", prunes_fields: true, can_seek: true, open };
 
 pub(crate) struct Parquet;
 
@@ -66,8 +79,10 @@ fn open(source: &FileCursor) -> Result<Footer, Cause> {
     // Without the Arrow schema that some writers embed, large lists, dictionaries and the like come as plain types.
     // The library caps its batches at the file's count of rows, which some writers leave at 0.
     let schema = Arc::new(SchemaDescriptor::new(with_raw_int96(&about.schema_descr().root_schema_ptr())));
-    let plain = FileMetaData::new(about.version(), i64::MAX, None, None, schema, None);
-    let plain = Arc::new(ParquetMetaData::new(plain, groups.to_vec()));
+    let (writer, orders) = (about.created_by().map(str::to_owned), about.column_orders().cloned());
+    let plain = FileMetaData::new(about.version(), i64::MAX, writer, None, schema, orders);
+    let about = about.clone();
+    let plain = Arc::new(ParquetMetaData::new(plain, original.into_builder().take_row_groups()));
     let inferred = ArrowReaderMetadata::try_new(plain.clone(), ArrowReaderOptions::new())?;
     let fields = Leaves { schema: about.schema_descr(), next: 0 }.fields(inferred.schema().fields())?;
 
@@ -178,13 +193,68 @@ struct RowGroups {
     metadata: ArrowReaderMetadata,
 }
 
+impl RowGroups {
+    /// The library's reading of a column that is not nested.
+    fn field(&self, leaf: usize) -> &Field {
+        self.metadata.schema().field(self.metadata.parquet_schema().get_column_root_idx(leaf))
+    }
+
+    fn statistics(&self, leaf: usize) -> Statistics<'_> {
+        Statistics { source: &self.source, file: self.metadata.metadata(), leaf, field: self.field(leaf) }
+    }
+
+    fn chunk(&self, part: usize, leaf: usize) -> Option<&ColumnChunkMetaData> {
+        self.metadata.metadata().row_groups().get(part)?.columns().get(leaf)
+    }
+}
+
 impl PartReader for RowGroups {
-    fn read(&self, part: usize, leaves: &[usize], batch_size: usize) -> Result<Batches, Cause> {
+    fn read(&self, part: usize, leaves: &[usize], first_row: u64, batch_size: usize) -> Result<Batches, Cause> {
         let rows = self.metadata.metadata().row_group(part).num_rows();
         let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(self.source.clone(), self.metadata.clone())
             .with_row_groups(vec![part])
             .with_projection(ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().copied()))
             .with_batch_size(batch_size.min(rows as usize));
-        Ok(Box::new(reader.build()?))
+        Ok(Box::new(if first_row > 0 { reader.with_offset(first_row as usize) } else { reader }.build()?))
+    }
+
+    fn flat_column(&self, part: usize, leaf: usize) -> Result<Option<Box<dyn FlatColumn>>, Cause> {
+        let (group, column) = (self.metadata.metadata().row_group(part), self.metadata.parquet_schema().column(leaf));
+        let chunk = group.column(leaf);
+        let is_other = |encoding| {
+            use Encoding::{BYTE_STREAM_SPLIT, DELTA_BINARY_PACKED, DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY};
+            matches!(encoding, DELTA_BINARY_PACKED | DELTA_LENGTH_BYTE_ARRAY | DELTA_BYTE_ARRAY | BYTE_STREAM_SPLIT)
+        };
+        let plain = Plain::new(&column, self.field(leaf).data_type()).filter(|_| !chunk.encodings().any(is_other));
+        let Some(plain) = plain else { return Ok(None) };
+        Ok(Some(Box::new(flat::Chunk::new(&self.source, chunk, group.num_rows() as u64, plain)?)))
+    }
+
+    fn part_summaries(&self, leaf: usize) -> Result<Option<Summaries>, Cause> {
+        self.statistics(leaf).of_parts().map(Some)
+    }
+
+    fn page_summaries(&self, part: usize, leaf: usize) -> Result<Option<(Vec<u64>, Summaries)>, Cause> {
+        self.statistics(leaf).of_pages(part)
+    }
+
+    fn may_hold(&self, part: usize, leaf: usize, values: &ArrayRef) -> Result<bool, Cause> {
+        self.statistics(leaf).may_hold(part, values)
+    }
+
+    fn counts(&self, part: usize, leaf: usize) -> (Option<u64>, Option<u64>) {
+        /// Few writers count the distinct values. A small dictionary holds them all, in about this many bytes each.
+        const ENTRY: u64 = 8;
+        const SMALL_DICTIONARY: u64 = 64 << 10;
+        let Some(chunk) = self.chunk(part, leaf) else { return (None, None) };
+        let dictionary = chunk.dictionary_page_offset().map(|start| start.abs_diff(chunk.data_page_offset()));
+        let entries = dictionary.filter(|size| *size < SMALL_DICTIONARY).map(|size| size / ENTRY + 1);
+        let stored = chunk.statistics();
+        (stored.and_then(|it| it.distinct_count_opt()).or(entries), stored.and_then(|it| it.null_count_opt()))
+    }
+
+    fn plain_size(&self, part: usize, leaves: &[usize]) -> u64 {
+        let sizes = leaves.iter().filter_map(|leaf| u64::try_from(self.chunk(part, *leaf)?.uncompressed_size()).ok());
+        sizes.fold(0, u64::saturating_add)
     }
 }

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BinaryViewArray, BooleanArray, Int64Array};
-use arrow::compute::filter;
+use arrow::array::{ArrayRef, BinaryViewArray, Int64Array, UInt32Array};
+use arrow::buffer::BooleanBuffer;
 use osmia_records::{Block, Damage, Event, Extent, Options};
-use osmia_serdes::{Decoder, RecordError, StagedDecoder};
+use osmia_serdes::{Decoder, Located, RecordError, StagedDecoder};
 use osmia_types::{Error, ErrorKind, Result};
 
 use super::diagnosis::diagnose;
 use super::{Judge, RecordFile, RecordFormat};
-use crate::{FileRows, InputFile, RowColumn, RowFilter, Rows, Scan, ScanRequest};
+use crate::filter::{ColumnSupply, Filters, Values};
+use crate::{FileRows, InputFile, RowColumn, Rows, Scan, ScanRequest};
 
 const HOW_TO_GO_ON: &str = "To read the rest, SET osmia.on.error=skip; rejects('table') lists all the damage, and \
                             `osmia cat FILE --at OFFSET` shows a record.";
@@ -21,7 +22,7 @@ pub(super) struct RecordScan {
     decoder: Arc<dyn Decoder>,
     /// Present under `on.error=skip`.
     judge: Option<Judge>,
-    filter: Option<(Arc<dyn RowFilter>, Arc<dyn StagedDecoder>)>,
+    filter: Option<(Arc<Filters>, Arc<dyn StagedDecoder>)>,
     request: ScanRequest,
 }
 
@@ -59,11 +60,10 @@ impl Scan for RecordScan {
         })))
     }
 
-    fn filtered(&self, filter: Arc<dyn RowFilter>) -> Option<Arc<dyn Scan>> {
-        let columns = self.request.columns.len();
-        let gains = filter.reads().len() < columns && filter.reads().iter().all(|index| *index < columns);
+    fn filtered(&self, filters: Arc<Filters>) -> Option<Arc<dyn Scan>> {
+        let gains = self.request.columns.len() > 1;
         let staged = self.decoder.clone().in_stages().filter(|_| gains)?;
-        Some(Arc::new(Self { filter: Some((filter, staged)), ..self.clone() }))
+        Some(Arc::new(Self { filter: Some((filters, staged)), ..self.clone() }))
     }
 }
 
@@ -79,41 +79,32 @@ impl RecordScan {
     }
 
     fn build(&self, file: &InputFile, block: &Block) -> Result<Vec<ArrayRef>> {
-        let (mut arrays, passes) = self.decode(file, block)?;
+        let failed = |error| self.failure(file, error);
+        let arrays = match &self.filter {
+            Some((filters, decoder)) => {
+                let located = decoder.locate(block, self.request.warnings()).map_err(failed)?;
+                filters.apply(&mut LocatedRows { scan: self, file, block, located }, block.records().len(), None)?
+            }
+            None => {
+                let mut arrays = self.decoder.decode(block, self.request.warnings()).map_err(failed)?;
+                arrays.extend(self.request.row_columns.iter().map(|column| row_column(*column, block)));
+                arrays
+            }
+        };
         if !self.options.allow_zeros && !self.options.framing.survives_bad_records() && has_long_gap(block) {
             let advice = "which may be zeros that a crash left; if they are records, set 'framing.allow.zeros'='true'";
             self.request
                 .report
                 .warn(format!("{} has a run of {LONG_GAP} or more empty records, {advice}", file.name()));
         }
-        for column in &self.request.row_columns {
-            let array = row_column(*column, block);
-            arrays.push(passes.as_ref().map_or(Ok(array.clone()), |passes| filter(&array, passes))?);
-        }
         Ok(arrays)
     }
 
-    /// The table's columns; and under a filter, which records they hold.
-    fn decode(&self, file: &InputFile, block: &Block) -> Result<(Vec<ArrayRef>, Option<BooleanArray>)> {
-        let failed = |error: RecordError| match error.is_damage {
+    fn failure(&self, file: &InputFile, error: RecordError) -> Error {
+        match error.is_damage {
             true => self.fail(file, error.position, &error.reason),
             false => Error::new(ErrorKind::Value, error.reason).in_file(file.name(), Some(error.position)),
-        };
-        let Some((row_filter, decoder)) = &self.filter else {
-            return Ok((self.decoder.decode(block, self.request.warnings()).map_err(failed)?, None));
-        };
-        let mut located = decoder.locate(block, self.request.warnings()).map_err(failed)?;
-        let read = row_filter.reads().iter().map(|index| located.column(*index).map_err(failed));
-        let read = read.collect::<Result<Vec<_>>>()?;
-        let passes = BooleanArray::new(row_filter.passes(read.clone())?, None);
-        if passes.has_false() {
-            located.retain(passes.values());
         }
-        let column = |index: usize| match row_filter.reads().iter().position(|read| *read == index) {
-            Some(built) => Ok(filter(&read[built], &passes)?),
-            None => located.column(index).map_err(failed),
-        };
-        Ok(((0..self.request.columns.len()).map(column).collect::<Result<_>>()?, Some(passes)))
     }
 
     fn fail(&self, file: &InputFile, position: u64, reason: &str) -> Error {
@@ -122,6 +113,30 @@ impl RecordScan {
         }
         let advice = diagnose(file, &self.options).map_or(format!("\n{HOW_TO_GO_ON}"), |likely| format!("; {likely}"));
         Error::new(ErrorKind::Damage, format!("{reason}{advice}")).in_file(file.name(), Some(position))
+    }
+}
+
+/// A block whose records have all been checked, and whose columns are built as filters ask for them.
+struct LocatedRows<'a> {
+    scan: &'a RecordScan,
+    file: &'a InputFile,
+    block: &'a Block,
+    located: Box<dyn Located + 'a>,
+}
+
+impl ColumnSupply for LocatedRows<'_> {
+    type Error = Error;
+
+    fn column(&mut self, index: usize, rows: Option<&UInt32Array>) -> Result<Values> {
+        let ScanRequest { columns, row_columns, .. } = &self.scan.request;
+        match index.checked_sub(columns.len()) {
+            Some(index) => Values::Plain(row_column(row_columns[index], self.block)).of_rows(rows),
+            None => self.located.column(index).map(Values::Plain).map_err(|error| self.scan.failure(self.file, error)),
+        }
+    }
+
+    fn retain(&mut self, passes: &BooleanBuffer) {
+        self.located.retain(passes);
     }
 }
 

@@ -44,7 +44,7 @@ pub(super) enum Op {
 
 impl Op {
     /// DataFusion's operator, for those that have an answer for every pair of values.
-    pub(super) fn native(self) -> Option<Operator> {
+    fn native(self) -> Option<Operator> {
         match self {
             Self::Add => Some(Operator::Plus),
             Self::Subtract => Some(Operator::Minus),

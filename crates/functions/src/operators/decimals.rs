@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Decimal128Array};
+use arrow::array::{Array, ArrayRef, Decimal128Array};
+use arrow::buffer::NullBuffer;
 use arrow::datatypes::{DataType, i256};
-use datafusion::common::ScalarValue;
-use datafusion::logical_expr::binary_expr;
 use osmia_types::HiveType;
 
 use super::arithmetic::Op;
@@ -22,17 +21,10 @@ const MIN_SCALE: u8 = 6;
 pub(super) fn arithmetic(op: Op, left: Typed, right: Typed, cx: &Context) -> Result<Typed> {
     let (left, right) = (operand(left, cx)?, operand(right, cx)?);
     let (whole, scale) = result_digits(op, size(&left)?, size(&right)?);
-    // The optimizer turns `a * 0` into that zero, whose type is not the product's.
-    let has_zero =
-        [&left, &right].iter().any(|value| matches!(value.constant(), Some(ScalarValue::Decimal128(Some(0), ..))));
-    if let Some(operator) = op.native().filter(|_| whole + scale <= MAX_PRECISION && !has_zero) {
-        // Arrow gives such a result the same type as Hive does, and it can't overflow.
-        return Ok(Typed::new(binary_expr(left.expr, operator, right.expr), HiveType::Decimal(whole + scale, scale)));
-    }
     let kept = if op == Op::Modulo { scale } else { MAX_PRECISION.saturating_sub(whole).max(MIN_SCALE).min(scale) };
     let (name, compute): (&str, Compute) = match op {
-        Op::Add => ("decimal + decimal", |args| aligned(args, i256::checked_add)),
-        Op::Subtract => ("decimal - decimal", |args| aligned(args, i256::checked_sub)),
+        Op::Add => ("decimal + decimal", |args| sum(args, 1)),
+        Op::Subtract => ("decimal - decimal", |args| sum(args, -1)),
         Op::Multiply => ("decimal * decimal", multiply),
         Op::Divide => ("decimal / decimal", divide),
         Op::Remainder => ("decimal % decimal", |args| aligned(args, i256::checked_rem)),
@@ -88,6 +80,30 @@ impl Batch {
         let results: Decimal128Array = self.left.iter().zip(self.right.iter()).map(result).collect();
         Arc::new(results.with_data_type(DataType::Decimal128(self.precision, self.scale)))
     }
+
+    /// The same, if all the operands fit in 64 bits, as nearly all do. `op` must give a result that fits its type.
+    fn map_short(&self, op: impl Fn(i64, i64) -> i128) -> Option<ArrayRef> {
+        let mut excess = 0;
+        let result = |(a, b): (&i128, &i128)| {
+            excess |= ((*a >> 64) as i64 ^ (*a as i64 >> 63)) | ((*b >> 64) as i64 ^ (*b as i64 >> 63));
+            op(*a as i64, *b as i64)
+        };
+        let results: Vec<_> = self.left.values().iter().zip(self.right.values()).map(result).collect();
+        let results = Decimal128Array::new(results.into(), NullBuffer::union(self.left.nulls(), self.right.nulls()));
+        (excess == 0)
+            .then(|| Arc::new(results.with_data_type(DataType::Decimal128(self.precision, self.scale))) as ArrayRef)
+    }
+}
+
+/// Adds the right operand, times `sign`, to the left.
+fn sum(args: &Arguments, sign: i64) -> Result<ArrayRef> {
+    let batch = Batch::new(args)?;
+    let factor = |own: &Decimal128Array| 10_i64.checked_pow(u32::try_from(batch.scale - own.scale()).ok()?);
+    let short =
+        factor(&batch.left).zip(factor(&batch.right).map(|factor| factor * sign)).and_then(|(a_factor, b_factor)| {
+            batch.map_short(|a, b| i128::from(a) * i128::from(a_factor) + i128::from(b) * i128::from(b_factor))
+        });
+    short.map_or_else(|| aligned(args, if sign > 0 { i256::checked_add } else { i256::checked_sub }), Ok)
 }
 
 /// Applies `op` to operands that have been brought to the same scale.
@@ -102,7 +118,8 @@ fn aligned(args: &Arguments, op: impl Fn(i256, i256) -> Option<i256>) -> Result<
 fn multiply(args: &Arguments) -> Result<ArrayRef> {
     let batch = Batch::new(args)?;
     let excess = ten_to(batch.left.scale() + batch.right.scale() - batch.scale);
-    Ok(batch.map(|a, b| quotient(a.checked_mul(b)?, excess)))
+    let short = (excess == i256::ONE).then(|| batch.map_short(|a, b| i128::from(a) * i128::from(b)));
+    Ok(short.flatten().unwrap_or_else(|| batch.map(|a, b| quotient(a.checked_mul(b)?, excess))))
 }
 
 fn divide(args: &Arguments) -> Result<ArrayRef> {

@@ -9,6 +9,8 @@ mod snappy;
 mod snappy_block;
 mod stream;
 
+pub use snappy::snappy_block;
+
 pub(crate) use compress::{Compressor, compress};
 pub(crate) use detect::{by_suffix, detect, without_suffix};
 

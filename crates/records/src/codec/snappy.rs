@@ -27,6 +27,13 @@ pub(super) fn decode_block(block: &[u8], plain: &mut [u8]) -> Result<(), String>
     decoded.ok_or_else(|| "a chunk does not decompress".into())
 }
 
+/// Decodes one block that stands alone, such as a Parquet page.
+pub fn snappy_block(block: &[u8]) -> Result<Vec<u8>, String> {
+    let size = wire::varint(&mut &*block).ok().filter(|size| *size <= block.len() as u64 * MAX_RATIO);
+    let mut plain = vec![0; size.ok_or("a chunk declares an impossible size")? as usize];
+    decode_block(block, &mut plain).map(|()| plain)
+}
+
 /// A stream of independent blocks.
 pub(super) trait Chunked: Copy {
     /// Takes the next block, and any header before it. An error is left for [`Decoder::step`] to meet and explain.

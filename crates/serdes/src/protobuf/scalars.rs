@@ -8,6 +8,7 @@ use arrow::buffer::NullBuffer;
 use arrow::compute::take;
 use arrow::datatypes::{ArrowPrimitiveType, DataType, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type};
 use osmia_records::cpu::with_wide_vectors;
+use osmia_types::cast::with_one_nan;
 
 use super::model::{Enum, Kind, Number, unzigzag};
 use super::words::{CONTINUATION_BITS, LANES, Words, first_group, varint_head};
@@ -87,8 +88,10 @@ impl Bits<'_> {
             Number::UInt64 | Number::Fixed64 => Arc::new(
                 self.primitive::<Decimal128Type>(wire_type, i128::from).with_data_type(DataType::Decimal128(20, 0)),
             ),
-            Number::Float => Arc::new(self.primitive::<Float32Type>(wire_type, |bits| f32::from_bits(bits as u32))),
-            Number::Double => Arc::new(self.primitive::<Float64Type>(wire_type, f64::from_bits)),
+            Number::Float => {
+                with_one_nan(Arc::new(self.primitive::<Float32Type>(wire_type, |bits| f32::from_bits(bits as u32))))
+            }
+            Number::Double => with_one_nan(Arc::new(self.primitive::<Float64Type>(wire_type, f64::from_bits))),
         }
     }
 

@@ -4,6 +4,7 @@
 //! runs on other threads takes that with it.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::pin::pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
@@ -12,6 +13,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use futures::future::{Either, select};
 use osmia_types::{Error, ErrorKind, Result};
 use tokio::sync::Notify;
+
+use super::Meter;
 
 thread_local! {
     static CURRENT: RefCell<Option<Arc<Tracker>>> = const { RefCell::new(None) };
@@ -94,6 +97,11 @@ impl Tracker {
             progress.total_files += 1;
             progress.total_bytes += size;
         }
+    }
+
+    /// A range of a file need not be read after all.
+    pub fn pass_over(self: &Arc<Self>, range: &Range<u64>) {
+        drop(Meter::new(self, range));
     }
 
     pub(super) fn progress(&self) -> MutexGuard<'_, Progress> {

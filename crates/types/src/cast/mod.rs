@@ -9,11 +9,21 @@ mod times;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, PrimitiveArray, StructArray, new_null_array};
-use arrow::datatypes::{ArrowPrimitiveType, DataType};
+use arrow::datatypes::{ArrowPrimitiveType, DataType, Float32Type, Float64Type};
 
 use crate::{Clock, HiveType, list_field, map_field, struct_fields};
 
 pub use error::CastError;
+
+/// Hive has one NaN, above every number. A file may give one a minus sign, which Arrow sorts below them.
+pub fn with_one_nan(array: ArrayRef) -> ArrayRef {
+    fn replaced<T: ArrowPrimitiveType>(array: &ArrayRef, nan: T::Native) -> Option<ArrayRef> {
+        let (values, is_nan) = (array.as_primitive_opt::<T>()?, |value: T::Native| value.partial_cmp(&value).is_none());
+        let has_nan = values.values().iter().fold(false, |has_nan, value| has_nan | is_nan(*value));
+        has_nan.then(|| Arc::new(values.unary::<_, T>(|value| if is_nan(value) { nan } else { value })) as ArrayRef)
+    }
+    replaced::<Float64Type>(&array, f64::NAN).or_else(|| replaced::<Float32Type>(&array, f32::NAN)).unwrap_or(array)
+}
 
 /// Whether [`cast`] accepts these types.
 pub fn castable(from: &HiveType, to: &HiveType) -> bool {

@@ -10,6 +10,7 @@ use bytes::Bytes;
 use datafusion::common::Result;
 use datafusion::execution::{SpillFile, SpillWriter, TempFileFactory};
 use futures::{Stream, stream};
+use osmia_tables::spool::cannot_spill;
 
 const READ_SIZE: usize = 128 << 10;
 
@@ -63,7 +64,5 @@ impl SpillWriter for Spill {
 }
 
 fn explain(error: io::Error) -> io::Error {
-    let folder = std::env::temp_dir();
-    let advice = "set TMPDIR to a folder with room, or raise --memory-limit";
-    io::Error::new(error.kind(), format!("cannot spill to {}: {error}; {advice}", folder.display()))
+    io::Error::new(error.kind(), cannot_spill(&std::env::temp_dir(), &error))
 }

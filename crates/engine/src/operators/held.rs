@@ -1,0 +1,85 @@
+//! What our operators share when they hold rows: their claim on the memory limit, and their input's threads.
+
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use datafusion::common::runtime::SpawnedTask;
+use datafusion::common::{DataFusionError, Result};
+use datafusion::execution::TaskContext;
+use datafusion::execution::memory_pool::{MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
+use futures::future::{BoxFuture, Shared, try_join_all};
+use futures::{FutureExt, TryFutureExt, TryStreamExt};
+use osmia_tables::spool::Spool;
+
+use super::Plan;
+use crate::error::{bug, to_datafusion};
+
+/// Memory that can't be given back on demand.
+pub(super) struct Claim {
+    reservation: MemoryReservation,
+    pool: Arc<dyn MemoryPool>,
+}
+
+impl Claim {
+    pub fn new(name: &str, context: &TaskContext) -> Self {
+        let pool = context.memory_pool().clone();
+        Self { reservation: MemoryConsumer::new(name).register(&pool), pool }
+    }
+
+    /// It takes no more than it leaves free, so that the operators that start later find room too.
+    pub fn try_add(&self, bytes: usize) -> bool {
+        let free = match self.pool.memory_limit() {
+            MemoryLimit::Finite(limit) => limit.saturating_sub(self.pool.reserved() + bytes),
+            _ => usize::MAX,
+        };
+        self.reservation.size() + bytes <= free && self.reservation.try_grow(bytes).is_ok()
+    }
+
+    /// For the least that work can go on with.
+    pub fn add(&self, bytes: usize) {
+        self.reservation.grow(bytes);
+    }
+
+    pub fn release(&self) {
+        self.reservation.free();
+    }
+}
+
+/// In an executor's work folder, or else the system's temporary one.
+pub(super) fn spool(context: &TaskContext) -> Spool {
+    Spool::new(context.runtime_env().disk_manager.temp_dir_paths().pop().unwrap_or_else(std::env::temp_dir))
+}
+
+/// Work that is done once, for all who wait for it, and goes on while any of them does.
+pub(super) type Once<T> = Shared<BoxFuture<'static, std::result::Result<Arc<T>, Arc<DataFusionError>>>>;
+
+pub(super) fn once<T: Send + Sync + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Once<T> {
+    work.map_ok(Arc::new).map_err(Arc::new).boxed().shared()
+}
+
+/// Runs these partitions of `plan` side by side. Each folds its batches into a value of its own.
+pub(super) async fn fold_each<T: Default + Send + 'static>(
+    plan: &Plan,
+    partitions: std::ops::Range<usize>,
+    context: &Arc<TaskContext>,
+    fold: impl Fn(&mut T, RecordBatch) -> Result<()> + Clone + Send + 'static,
+) -> Result<Vec<T>> {
+    let run = |partition| {
+        let (plan, context, fold) = (plan.clone(), context.clone(), fold.clone());
+        let task = SpawnedTask::spawn(async move {
+            let (mut batches, mut folded) = (plan.execute(partition, context)?, T::default());
+            while let Some(batch) = batches.try_next().await? {
+                if batch.num_rows() > 0 {
+                    fold(&mut folded, batch)?;
+                }
+            }
+            Ok(folded)
+        });
+        task.map(|joined| joined.unwrap_or_else(|_| Err(to_datafusion(bug("one of its threads failed")))))
+    };
+    try_join_all(partitions.map(run)).await
+}
+
+pub(super) fn all_partitions(plan: &Plan) -> std::ops::Range<usize> {
+    0..plan.properties().partitioning.partition_count()
+}

@@ -1,0 +1,133 @@
+//! Aggregations that are better done another way.
+
+use std::sync::Arc;
+
+use arrow::array::ListArray;
+use arrow::datatypes::Int32Type;
+use datafusion::common::tree_node::{Transformed, TreeNode};
+use datafusion::common::{Column, Result, ScalarValue, UnnestOptions, internal_datafusion_err};
+use datafusion::datasource::provider_as_source;
+use datafusion::functions_aggregate::first_last::first_value_udaf;
+use datafusion::functions_aggregate::sum::sum_udaf;
+use datafusion::logical_expr::expr::AggregateFunction;
+use datafusion::logical_expr::{Aggregate, AggregateUDF, Expr, LogicalPlan, TableScan, Unnest, cast, ident, lit, when};
+use indexmap::IndexSet;
+
+use super::nodes::{self, Columns, unaliased};
+use crate::scan::Provider;
+
+/// The planner's names all end in `#` and a number, so those that are made here are none of them.
+const COPY: &str = "copy";
+
+fn call_of(expr: &Expr) -> Option<&AggregateFunction> {
+    if let Expr::AggregateFunction(call) = unaliased(expr) { Some(call) } else { None }
+}
+
+/// `max` or `min` of a partition column needs only the first row of the files in that column's order. So the others are
+/// never opened, while a partition that has no rows still doesn't count.
+pub(super) fn with_extremes_first(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let visit = |node: LogicalPlan| {
+        let ordered = || {
+            let LogicalPlan::Aggregate(Aggregate { input, group_expr, aggr_expr, .. }) = &node else { return None };
+            let (LogicalPlan::TableScan(scan), [], [only]) = (input.as_ref(), &group_expr[..], &aggr_expr[..]) else {
+                return None;
+            };
+            let call = call_of(only).filter(|call| call.params.filter.is_none() && scan.fetch.is_none())?;
+            let provider = Provider::of(scan)?
+                .ordered_by(&call.params.args.first()?.try_as_col()?.name, call.func.is_descending()?)?;
+            let ordered = TableScan { source: provider_as_source(Arc::new(provider)), fetch: Some(1), ..scan.clone() };
+            Some(LogicalPlan::TableScan(ordered))
+        };
+        match ordered() {
+            Some(scan) => node.map_children(|_| Ok(Transformed::yes(scan.clone()))),
+            None => Ok(Transformed::no(node)),
+        }
+    };
+    Ok(plan.transform_up(visit)?.data)
+}
+
+/// An aggregate with DISTINCT keeps a set for each group, which can't spill. So the rows are first grouped by its argument
+/// too, and it becomes a plain aggregate of those groups.
+pub(super) fn without_distinct(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let visit = |node: LogicalPlan| match node {
+        LogicalPlan::Aggregate(aggregate)
+            if !matches!(aggregate.group_expr.first(), Some(Expr::GroupingSet(_)))
+                && aggregate.aggr_expr.iter().any(|expr| distinct_argument(expr).is_some()) =>
+        {
+            in_two_steps(aggregate).map(Transformed::yes)
+        }
+        _ => Ok(Transformed::no(node)),
+    };
+    Ok(plan.transform_up(visit)?.data)
+}
+
+fn distinct_argument(expr: &Expr) -> Option<&Expr> {
+    let params = &call_of(expr)?.params;
+    let [only] = params.args.as_slice() else { return None };
+    (params.distinct && params.filter.is_none() && !only.is_volatile()).then_some(only)
+}
+
+/// The function that makes one result of those that a call gave for some parts of a group.
+fn combiner(call: &AggregateFunction) -> Option<Arc<AggregateUDF>> {
+    match call.func.name() {
+        _ if call.params.distinct => None,
+        "count" | "sum" => Some(sum_udaf()),
+        "min" | "max" => Some(call.func.clone()),
+        _ => None,
+    }
+}
+
+/// Where one grouping won't do for all the aggregates, each row is copied: once for each argument of DISTINCT, and once
+/// for the other aggregates. In each copy, the arguments that it is not for are NULL.
+fn in_two_steps(Aggregate { input, group_expr: keys, aggr_expr, schema, .. }: Aggregate) -> Result<LogicalPlan> {
+    let arguments: IndexSet<&Expr> = aggr_expr.iter().filter_map(distinct_argument).collect();
+    let others = || aggr_expr.iter().filter(|expr| distinct_argument(expr).is_none()).filter_map(call_of);
+    let is_copied = arguments.len() > 1 || others().any(|call| combiner(call).is_none());
+    let is_copy = |number: usize| ident(COPY).eq(lit(number as i32));
+    let (mut input, mut first_keys) = (Arc::unwrap_or_clone(input), keys.clone());
+    if is_copied {
+        let numbers = (0..arguments.len() + others().count().min(1)).map(|number| Some(number as i32));
+        let numbers = ScalarValue::List(Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>([Some(numbers)])));
+        let listed = Arc::new(nodes::extended(input, [lit(numbers).alias(COPY)])?);
+        input = LogicalPlan::Unnest(Unnest::try_new(listed, vec![Column::from_name(COPY)], UnnestOptions::new())?);
+        first_keys.push(ident(COPY));
+    }
+    let name_of = |number: usize| format!("distinct{number}");
+    let mut computed = Vec::new();
+    for (number, argument) in arguments.iter().copied().cloned().enumerate() {
+        computed.push(if is_copied { when(is_copy(number), argument).end()? } else { argument }.alias(name_of(number)));
+        first_keys.push(ident(name_of(number)));
+    }
+
+    let (mut first, mut second, mut results) = (Vec::new(), Vec::new(), keys.clone());
+    let (schemas, plain) = ([input.schema().clone()], is_copy(arguments.len()));
+    for (expr, field) in aggr_expr.iter().zip(schema.fields().iter().skip(keys.len())) {
+        let mut call = call_of(expr).cloned().ok_or_else(|| internal_datafusion_err!("an aggregate is no call"))?;
+        let (name, part) = (field.name(), format!("part{}", first.len()));
+        let default = call.func.default_value(field.data_type())?;
+        if let Some(number) = distinct_argument(expr).and_then(|argument| arguments.get_index_of(argument)) {
+            (call.params.distinct, call.params.args) = (false, vec![ident(name_of(number))]);
+            second.push(Expr::AggregateFunction(call).alias(name));
+        } else {
+            let (function, filter) = match combiner(&call).filter(|_| !is_copied) {
+                Some(function) => (function, None),
+                None => (first_value_udaf(), Some(Box::new(plain.clone()))),
+            };
+            if is_copied {
+                call.params.filter =
+                    Some(Box::new(call.params.filter.into_iter().fold(plain.clone(), |all, own| all.and(*own))));
+            }
+            first.push(Expr::AggregateFunction(call).alias(&part));
+            let combined = AggregateFunction::new_udf(function, vec![ident(part)], false, filter, Vec::new(), None);
+            second.push(Expr::AggregateFunction(combined).alias(name));
+        }
+        // With no keys there is a row even for no input, and the sum of a DECIMAL's sums has more digits.
+        let result = cast(ident(name), Columns::of(&schemas).type_of(expr)?);
+        let has_default = keys.is_empty() && !default.is_null();
+        results.push(
+            if has_default { when(ident(name).is_null(), lit(default)).otherwise(result)? } else { result }.alias(name),
+        );
+    }
+    let grouped = nodes::aggregate(nodes::extended(input, computed)?, first_keys, first)?;
+    nodes::projection(nodes::aggregate(grouped, keys, second)?, results)
+}

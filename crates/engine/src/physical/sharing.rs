@@ -1,0 +1,168 @@
+//! Finds the groupings that a query has more than once, as when it reads a WITH query twice, so that each is computed once.
+//!
+//! They are compared after filters have moved into them, since two that are filtered differently are each quicker alone.
+//! Plain joins are not shared: their rows can be far more than their inputs', and no hint could reach their scans.
+
+use std::collections::HashMap;
+
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::{Column, Result};
+use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, ident};
+
+use super::columns;
+use super::nodes::unaliased;
+use super::own_nodes::{OwnNode, Wanted};
+use crate::scan::Provider;
+
+pub(super) fn with_shared_groupings(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let mut groupings = 0;
+    plan.apply_with_subqueries(|node| {
+        groupings += usize::from(matches!(node, LogicalPlan::Aggregate(_)));
+        Ok(TreeNodeRecursion::Continue)
+    })?;
+    if groupings < 2 {
+        return Ok(plan);
+    }
+    let mut kinds = Kinds::default();
+    let shape = kinds.shape(&plan)?;
+    let mut uses = vec![0; kinds.count];
+    shape.count_uses(&mut uses);
+    let mut shared = HashMap::new();
+    let marked = shape.marked(plan, &uses, &mut shared)?;
+    // Each reader says which columns it wants, so that all the copies can be left with the same ones.
+    if !shared.is_empty() {
+        columns::prune(marked.clone())?;
+        marked.apply_with_subqueries(|node| {
+            if let LogicalPlan::Subquery(wrapped) = node {
+                columns::prune(wrapped.subquery.as_ref().clone())?;
+            }
+            Ok(TreeNodeRecursion::Continue)
+        })?;
+    }
+    Ok(marked)
+}
+
+/// What is known of a node, and of those below it.
+struct Shape {
+    /// The same only for nodes that give the same rows, whatever their columns are called.
+    kind: usize,
+    /// It has no more rows than some grouping.
+    is_grouped: bool,
+    inputs: Vec<Shape>,
+    subqueries: Vec<Shape>,
+}
+
+#[derive(Default)]
+struct Kinds {
+    /// By what the node does, its expressions with its inputs' columns numbered, and the kinds of its inputs.
+    known: HashMap<(String, Vec<Expr>, Vec<usize>), usize>,
+    tables: Vec<Provider>,
+    count: usize,
+}
+
+impl Kinds {
+    fn shape(&mut self, node: &LogicalPlan) -> Result<Shape> {
+        let inputs = node.inputs().into_iter().map(|input| self.shape(input)).collect::<Result<Vec<_>>>()?;
+        let mut subqueries = Vec::new();
+        node.apply_subqueries(|wrapped| {
+            subqueries.push(self.shape(wrapped)?);
+            Ok(TreeNodeRecursion::Continue)
+        })?;
+        let below = inputs.iter().chain(&subqueries).map(|shape| shape.kind).collect();
+        let key = self.work(node).zip(numbered(node)?).map(|(work, exprs)| (work, exprs, below));
+        let kind = key.map_or(self.count, |key| *self.known.entry(key).or_insert(self.count));
+        self.count = self.count.max(kind + 1);
+        let is_grouped = match node {
+            LogicalPlan::Aggregate(_) => true,
+            LogicalPlan::Join(join) => {
+                matches!(join.join_type, JoinType::LeftSemi | JoinType::LeftAnti) && inputs[0].is_grouped
+            }
+            LogicalPlan::Projection(_) | LogicalPlan::Filter(_) | LogicalPlan::Window(_) => inputs[0].is_grouped,
+            _ => false,
+        };
+        Ok(Shape { kind, is_grouped, inputs, subqueries })
+    }
+
+    /// All that it does but for its expressions, if that can be told.
+    fn work(&mut self, node: &LogicalPlan) -> Option<String> {
+        Some(match node {
+            LogicalPlan::TableScan(scan) => {
+                let provider = Provider::of(scan)?;
+                let table = self.tables.iter().position(|known| known.reads_like(provider)).unwrap_or_else(|| {
+                    self.tables.push(provider.clone());
+                    self.tables.len() - 1
+                });
+                format!("scan {table} {:?} {:?}", scan.projection, scan.fetch)
+            }
+            LogicalPlan::Join(join) => format!("join {} {:?} {}", join.join_type, join.null_equality, join.on.len()),
+            LogicalPlan::Aggregate(aggregate) => format!("aggregate {}", aggregate.group_expr.len()),
+            LogicalPlan::Unnest(unnest) => {
+                let lists: Vec<_> = unnest.list_type_columns.iter().map(|(index, _)| index).collect();
+                format!("unnest {lists:?} {:?}", unnest.options)
+            }
+            LogicalPlan::Sort(sort) => {
+                let ways: Vec<_> = sort.expr.iter().map(|key| (key.asc, key.nulls_first)).collect();
+                format!("sort {ways:?} {:?}", sort.fetch)
+            }
+            LogicalPlan::Projection(_) => "projection".to_owned(),
+            LogicalPlan::Filter(_) => "filter".to_owned(),
+            LogicalPlan::Window(_) => "window".to_owned(),
+            LogicalPlan::Union(_) => "union".to_owned(),
+            LogicalPlan::Subquery(_) => "subquery".to_owned(),
+            _ => return None,
+        })
+    }
+}
+
+/// The node's expressions, with each column named by its place and each subquery left blank, unless one is random.
+fn numbered(node: &LogicalPlan) -> Result<Option<Vec<Expr>>> {
+    let exprs = node.expressions();
+    if exprs.iter().any(Expr::is_volatile) {
+        return Ok(None);
+    }
+    let sources = if node.inputs().is_empty() { vec![node] } else { node.inputs() };
+    let places: HashMap<Column, usize> = sources.iter().flat_map(|source| source.schema().columns()).zip(0..).collect();
+    let mut is_known = true;
+    let mut number = |expr: Expr| match &expr {
+        Expr::Column(column) => {
+            is_known &= places.contains_key(column);
+            Ok(Transformed::yes(ident(places.get(column).unwrap_or(&0).to_string())))
+        }
+        Expr::ScalarSubquery(_) => Ok(Transformed::yes(ident("subquery"))),
+        _ => Ok(Transformed::no(expr)),
+    };
+    let exprs = exprs.iter().map(|expr| Ok(unaliased(expr).clone().transform_up(&mut number)?.data));
+    let exprs = exprs.collect::<Result<_>>()?;
+    Ok(is_known.then_some(exprs))
+}
+
+impl Shape {
+    /// What lies within a second copy will not be run.
+    fn count_uses(&self, uses: &mut [usize]) {
+        uses[self.kind] += 1;
+        if uses[self.kind] == 1 || !self.is_grouped {
+            self.inputs.iter().chain(&self.subqueries).for_each(|below| below.count_uses(uses));
+        }
+    }
+
+    fn marked(
+        &self,
+        node: LogicalPlan,
+        uses: &[usize],
+        shared: &mut HashMap<usize, (usize, Wanted)>,
+    ) -> Result<LogicalPlan> {
+        let mut each = |shapes: &mut std::slice::Iter<Self>, below: LogicalPlan| match shapes.next() {
+            Some(shape) => shape.marked(below, uses, shared).map(Transformed::yes),
+            None => Ok(Transformed::no(below)),
+        };
+        let (mut inputs, mut subqueries) = (self.inputs.iter(), self.subqueries.iter());
+        let node = node.map_children(|input| each(&mut inputs, input))?.data;
+        let node = node.map_subqueries(|wrapped| each(&mut subqueries, wrapped))?.data;
+        if !self.is_grouped || uses[self.kind] < 2 {
+            return Ok(node);
+        }
+        let next = shared.len() + 1;
+        let (number, wanted) = shared.entry(self.kind).or_insert_with(|| (next, Wanted::default())).clone();
+        Ok(OwnNode::shared(node, number, Some(wanted)))
+    }
+}
