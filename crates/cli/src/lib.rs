@@ -5,6 +5,7 @@ mod arguments;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod interrupt;
+mod memory;
 mod print;
 mod progress;
 mod runner;

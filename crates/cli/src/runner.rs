@@ -94,6 +94,7 @@ fn open(script: &Script) -> Result<Session, Failure> {
     session = session.with_threads(script.threads.count()).with_read_only(script.read_only);
     if let Some(bytes) = script.memory_limit {
         session = session.with_memory_limit(bytes);
+        crate::memory::guard(session.monitor(), bytes);
     }
     #[cfg(feature = "cluster")]
     if let Some(scheduler) = &script.cluster {

@@ -143,6 +143,7 @@ fn sampled(format: &dyn InputFormat, file: &InputFile, size: u64, columns: &[Col
         row_columns: Vec::new(),
         batch_size: COUNTED_ROWS,
         offset_limit: u64::MAX,
+        memory_limit: MOST_BUILT_BYTES,
         report: Arc::default(),
     };
     let size = file.size().min(size);

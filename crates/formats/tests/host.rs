@@ -95,8 +95,14 @@ fn read(table: &Table, file: InMemory, row_columns: Vec<RowColumn>) -> Result<Ve
     let mut columns = vec![Vec::new(); 1 + row_columns.len()];
     let format = table.registry.handler(table)?.input_format(table)?;
     let (wanted, range) = (format.columns().to_vec(), 0..file.size());
-    let request =
-        ScanRequest { columns: wanted, row_columns, batch_size: 2, offset_limit: u64::MAX, report: Arc::default() };
+    let request = ScanRequest {
+        columns: wanted,
+        row_columns,
+        batch_size: 2,
+        offset_limit: u64::MAX,
+        memory_limit: usize::MAX,
+        report: Arc::default(),
+    };
     for rows in format.scan(request)?.read(InputFile::new(Arc::new(file), range))? {
         for (column, array) in columns.iter_mut().zip((rows?.build)()?) {
             column.extend(array.as_primitive::<Int64Type>().values());

@@ -49,6 +49,12 @@ pub trait Decoder: Send + Sync {
         }
     }
 
+    /// The position of the first record whose columns would take more than `most` bytes, if it can tell.
+    #[doc(hidden)]
+    fn first_too_heavy(&self, _block: &Block, _most: usize) -> Option<u64> {
+        None
+    }
+
     /// Itself, if it gains from building the columns that a filter reads before the others.
     #[doc(hidden)]
     fn in_stages(self: Arc<Self>) -> Option<Arc<dyn StagedDecoder>> {

@@ -54,7 +54,36 @@ fn java_number<T: FromStr>(text: &[u8]) -> Option<T> {
 }
 
 /// The value times 10 to the `scale`, rounded half away from zero. Blanks and an exponent are allowed.
+#[inline]
 pub fn decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
+    short_decimal(text, precision, scale).map(i128::from).or_else(|| any_decimal(text, precision, scale))
+}
+
+/// The usual form: digits and perhaps a point, which fit 64 bits and need no rounding.
+#[inline(always)]
+fn short_decimal(text: &[u8], precision: u8, scale: u8) -> Option<i64> {
+    const POWERS: [i64; 19] = {
+        let (mut powers, mut next) = ([1; 19], 1);
+        while next < 19 {
+            (powers[next], next) = (powers[next - 1] * 10, next + 1);
+        }
+        powers
+    };
+    let (negative, digits) = split_sign(text);
+    let (mut magnitude, mut decimals) = (0_i64, None);
+    for (at, byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' if at < 18 => magnitude = magnitude * 10 + i64::from(byte - b'0'),
+            b'.' if at > 0 && decimals.is_none() => decimals = Some(digits.len() - at - 1),
+            _ => return None,
+        }
+    }
+    let magnitude = magnitude.checked_mul(*POWERS.get(usize::from(scale).checked_sub(decimals.unwrap_or(0))?)?)?;
+    let fits = !digits.is_empty() && POWERS.get(usize::from(precision)).is_none_or(|limit| magnitude < *limit);
+    fits.then_some(if negative { -magnitude } else { magnitude })
+}
+
+fn any_decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
     let (negative, text) = split_sign(trim(text));
     let (whole, rest) = split_digits(text);
     let (fraction, rest) = split_digits(rest.strip_prefix(b".").unwrap_or(rest));
@@ -79,6 +108,23 @@ pub fn decimal(text: &[u8], precision: u8, scale: u8) -> Option<i128> {
 /// `yyyy-m-d`, where the month and the day may have one digit or two.
 pub fn date(mut text: &[u8]) -> Option<NaiveDate> {
     take_date(&mut text).filter(|_| text.is_empty())
+}
+
+/// The [`days`] of a [`date`] that has ten characters. It is quicker than those.
+#[inline(always)]
+pub fn days_of_full_date(text: &[u8]) -> Option<i32> {
+    const BEFORE_MONTH: [u32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+    let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = text else { return None };
+    let digits = [y0, y1, y2, y3, m0, m1, d0, d1].map(|digit| u32::from(digit.wrapping_sub(b'0')));
+    let number = |digits: &[u32]| digits.iter().fold(0, |number, digit| number * 10 + digit);
+    let (year, month, day) = (number(&digits[..4]), number(&digits[4..6]) as usize, number(&digits[6..]));
+    let is_leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0));
+    let before = |month: usize| Some(BEFORE_MONTH.get(month)? + u32::from(is_leap & (month >= 2)));
+    let (start, end) = (before(month.checked_sub(1)?)?, before(month)?);
+    let is_real =
+        digits.iter().fold(true, |are_digits, digit| are_digits & (*digit < 10)) & (day > 0) & (start + day <= end);
+    let leap_days = year.div_ceil(4) - year.div_ceil(100) + year.div_ceil(400);
+    is_real.then_some((year * 365 + leap_days + start + day) as i32 - 366 - EPOCH_DAY)
 }
 
 /// `yyyy-m-d h:m:s`, then up to nine decimals. Blanks around it are allowed.
@@ -173,6 +219,26 @@ mod tests {
         }
         for text in ["", ".", "999.995", "1e", "1e999", "1,5", "1.2.3"] {
             assert_eq!(decimal(text.as_bytes(), 5, 2), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_quick_ways_agree_with_the_general_ones() {
+        for year in (0..10_000).step_by(97).chain([1900, 2000, 2023, 2024]) {
+            for text in (0..14 * 33).map(|day| format!("{year:04}-{:02}-{:02}", day / 33, day % 33)) {
+                assert_eq!(days_of_full_date(text.as_bytes()), date(text.as_bytes()).map(days), "{text}");
+            }
+        }
+        for text in
+            ["0", "-1.", "+12.5", "999.99", "1000", "1.239", "-", "1..", "999999999999999999", "9999999999999999999"]
+        {
+            for (precision, scale) in [(5, 2), (18, 0), (38, 1), (38, 30)] {
+                assert_eq!(
+                    decimal(text.as_bytes(), precision, scale),
+                    any_decimal(text.as_bytes(), precision, scale),
+                    "{text}"
+                );
+            }
         }
     }
 

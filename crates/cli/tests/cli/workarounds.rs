@@ -1,6 +1,6 @@
 //! Each fault of DataFusion's that a rule in `physical/` works around: the right answer, and that the rule is still needed.
 
-use osmia::{ErrorKind, Session};
+use osmia::Session;
 
 use crate::support::{Cluster, Sandbox, be32, bytes, number, printed};
 
@@ -84,23 +84,6 @@ fn a_constant_may_stand_on_either_side_of_a_comparison() {
             ("SELECT count(*) FROM (SELECT v, 10 AS ten FROM t WHERE v >= 10) q WHERE ten < v", "2"),
         ],
     );
-}
-
-#[test]
-fn a_join_with_no_equality_fails_at_the_memory_limit() {
-    let sandbox = Sandbox::new();
-    for file in 0..4 {
-        let rows = (file * 5000..(file + 1) * 5000).map(|i| format!("{i}\x01{i:064}\n"));
-        sandbox.write(&format!("data/{file}"), rows.collect::<String>());
-    }
-    sandbox.sql("CREATE EXTERNAL TABLE t (i BIGINT, s STRING) LOCATION 'data'");
-    let sql = "SET osmia.batch.size=512; SELECT count(a.s) FROM t a JOIN (SELECT i FROM t WHERE i < 2) b ON a.i > b.i";
-    let session = |limit| Session::new(sandbox.path("catalog")).with_threads(1).with_memory_limit(limit);
-    assert_eq!(answer(session(1 << 30), sql).unwrap(), "39997");
-    let refusal = answer(session(1 << 20), sql).unwrap_err();
-    assert!(refusal.kind() == ErrorKind::Memory && refusal.to_string().contains("a join needs more"), "{refusal}");
-    let spilled = answer(osmia_engine::without_rule(session(1 << 20), "loops_read_once"), sql);
-    assert_ne!(spilled.ok().as_deref(), Some("39997"), "DataFusion's spilling is now right: let the join use it");
 }
 
 #[test]
@@ -296,7 +279,4 @@ fn a_join_by_computed_keys_has_the_same_plan_each_time() {
     let session = || Session::new(sandbox.path("catalog"));
     let cluster = Cluster::start(2);
     assert_eq!(answer(osmia::cluster::connect(session(), &cluster.address).unwrap(), &sql).unwrap(), "5");
-
-    let plan = || answer(osmia_engine::without_rule(session(), "keys_as_columns"), &format!("EXPLAIN {sql}")).unwrap();
-    assert_ne!(plan(), plan(), "DataFusion now keeps the keys in order: see whether the rule can go");
 }

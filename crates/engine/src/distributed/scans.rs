@@ -121,6 +121,7 @@ impl ScanRecipe {
         schema: SchemaRef,
         report: Arc<Report>,
         tracker: Arc<Tracker>,
+        memory_limit: usize,
     ) -> Result<ListedSplit> {
         let group = self.groups.get(split.group).ok_or_else(|| bug("a split has no format"))?;
         let request = ScanRequest {
@@ -128,6 +129,7 @@ impl ScanRecipe {
             row_columns: group.row_columns.iter().filter_map(|index| ROW_COLUMNS.get(*index).copied()).collect(),
             batch_size: group.batch_size,
             offset_limit: group.offset_limit,
+            memory_limit,
             report,
         };
         let mut constants = arrays_of(&split.constants)?.into_iter();

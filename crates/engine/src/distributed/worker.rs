@@ -14,6 +14,7 @@ use osmia_catalog::Catalog;
 use osmia_formats::Registry;
 use osmia_formats::report::{Remarks, Report};
 use osmia_hiveql::ast::{Pos, Query, Statement};
+use osmia_tables::commit::overflow::Overflow;
 use osmia_tables::commit::sink::{Destination, Sink};
 use osmia_tables::monitor::Monitor;
 use osmia_types::{Error, ErrorKind, Result};
@@ -26,6 +27,7 @@ use super::stages::{Stage, are_repeatable};
 use super::wire::{Ending, arrays_of, decode, different_builds, encode, error_bytes, unpack};
 use super::{Batches, partitions_of};
 use crate::error::{QueryResult, bug, from_datafusion, to_datafusion};
+use crate::operators::{memory_limit, spill_folder};
 use crate::planner::{self, PLANNING_STACK};
 use crate::scan::SentSplits;
 
@@ -122,9 +124,10 @@ impl Prepared {
         let stages = self.planned.stages_after(self.settled);
         let stage = stages.get(task.stage).ok_or_else(|| bug("a task has no stage"))?;
         let (is_last, rows, report) = (task.stage + 1 == stages.len(), task.rows.clone(), Arc::<Report>::default());
+        let runtime = task.runtime.clone();
         let batches = self.start(stage, task, report.clone())?;
         let done = match self.destination.clone().filter(|_| is_last) {
-            Some(destination) => write(batches, destination).await,
+            Some(destination) => write(batches, destination, &runtime).await,
             None => self.send(batches, stage, &rows).await.map(|()| Ending::default()),
         };
         let ending = match done.map_err(|error| self.placed(error)) {
@@ -150,11 +153,13 @@ impl Prepared {
             let unpacked = move |batch: FusionResult<RecordBatch>| unpack(&batch?, &schema).map_err(to_datafusion);
             Ok(inputs(input, partition)?.map(unpacked).boxed())
         };
+        let memory = memory_limit(&task.runtime);
         let own_splits = move |scan: usize, partition: usize| {
             let own = splits.lock().unwrap_or_else(PoisonError::into_inner).remove(&(scan, partition));
             let (own, scan) = (own.ok_or_else(|| bug("a task asked for another's split"))?, &planned.scans[scan]);
-            let open =
-                |split| scan.recipe.open(&scan.table, split, scan.schema.clone(), report.clone(), tracker.clone());
+            let open = |split| {
+                scan.recipe.open(&scan.table, split, scan.schema.clone(), report.clone(), tracker.clone(), memory)
+            };
             own.into_iter().map(open).collect()
         };
         let setup = self.planned.setup.clone().with(Arc::new(LeafRows(Box::new(rows))));
@@ -186,11 +191,13 @@ impl Prepared {
     }
 }
 
-async fn write(mut batches: Batches, destination: Arc<Destination>) -> Result<Ending> {
-    let mut sink = Sink::new(destination);
+async fn write(mut batches: Batches, destination: Arc<Destination>, runtime: &RuntimeEnv) -> Result<Ending> {
+    let overflow = Overflow::new(spill_folder(runtime));
+    let mut sink = Sink::new(destination, overflow.clone(), usize::MAX);
     while let Some(batch) = batches.try_next().await.map_err(from_datafusion)? {
         sink.write(&batch)?;
     }
+    overflow.take().iter().try_for_each(|backlog| sink.write_backlog(backlog))?;
     Ok(Ending { error: None, written: sink.finish()? })
 }
 

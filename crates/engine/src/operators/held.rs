@@ -1,12 +1,14 @@
 //! What our operators share when they hold rows: their claim on the memory limit, and their input's threads.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::{DataFusionError, Result};
 use datafusion::execution::TaskContext;
-use datafusion::execution::memory_pool::{MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
+use datafusion::execution::memory_pool::{MemoryConsumer, MemoryLimit, MemoryReservation};
+use datafusion::execution::runtime_env::RuntimeEnv;
 use futures::future::{BoxFuture, Shared, try_join_all};
 use futures::{FutureExt, TryFutureExt, TryStreamExt};
 use osmia_tables::spool::Spool;
@@ -17,21 +19,17 @@ use crate::error::{bug, to_datafusion};
 /// Memory that can't be given back on demand.
 pub(super) struct Claim {
     reservation: MemoryReservation,
-    pool: Arc<dyn MemoryPool>,
+    runtime: Arc<RuntimeEnv>,
 }
 
 impl Claim {
     pub fn new(name: &str, context: &TaskContext) -> Self {
-        let pool = context.memory_pool().clone();
-        Self { reservation: MemoryConsumer::new(name).register(&pool), pool }
+        Self { reservation: MemoryConsumer::new(name).register(context.memory_pool()), runtime: context.runtime_env() }
     }
 
     /// It takes no more than it leaves free, so that the operators that start later find room too.
     pub fn try_add(&self, bytes: usize) -> bool {
-        let free = match self.pool.memory_limit() {
-            MemoryLimit::Finite(limit) => limit.saturating_sub(self.pool.reserved() + bytes),
-            _ => usize::MAX,
-        };
+        let free = memory_limit(&self.runtime).saturating_sub(self.runtime.memory_pool.reserved() + bytes);
         self.reservation.size() + bytes <= free && self.reservation.try_grow(bytes).is_ok()
     }
 
@@ -46,8 +44,16 @@ impl Claim {
 }
 
 /// In an executor's work folder, or else the system's temporary one.
+pub(crate) fn spill_folder(runtime: &RuntimeEnv) -> PathBuf {
+    runtime.disk_manager.temp_dir_paths().pop().unwrap_or_else(std::env::temp_dir)
+}
+
 pub(super) fn spool(context: &TaskContext) -> Spool {
-    Spool::new(context.runtime_env().disk_manager.temp_dir_paths().pop().unwrap_or_else(std::env::temp_dir))
+    Spool::new(spill_folder(&context.runtime_env()))
+}
+
+pub(crate) fn memory_limit(runtime: &RuntimeEnv) -> usize {
+    if let MemoryLimit::Finite(limit) = runtime.memory_pool.memory_limit() { limit } else { usize::MAX }
 }
 
 /// Work that is done once, for all who wait for it, and goes on while any of them does.

@@ -19,6 +19,7 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::physical_plan::ExecutionPlan;
 
 pub(crate) use filter_first::with_filters_in_scans;
+pub(crate) use held::{memory_limit, spill_folder};
 pub(crate) use hints::with_hints;
 pub(crate) use shared::{SharedExec, SharedRows};
 use step::Flow;

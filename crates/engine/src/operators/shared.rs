@@ -21,6 +21,7 @@ use osmia_types::memory::{bytes_of_batch, compacted};
 use super::held::{Claim, Once, all_partitions, fold_each, once, spool};
 use super::{Flow, Plan};
 use crate::error::to_datafusion;
+use crate::scan::in_turns;
 
 /// The rows of a subquery that a plan has in several places. Whichever place is reached first computes them.
 #[derive(Default)]
@@ -161,6 +162,6 @@ impl ExecutionPlan for SharedExec {
                 stream::unfold(source, next).try_filter(|batch| ready(batch.num_rows() > 0)).boxed()
             }
         };
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), in_turns(batches))))
     }
 }

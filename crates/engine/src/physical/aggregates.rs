@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use arrow::array::ListArray;
-use arrow::datatypes::Int32Type;
+use arrow::datatypes::{DataType, Int32Type};
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{Column, Result, ScalarValue, UnnestOptions, internal_datafusion_err};
 use datafusion::datasource::provider_as_source;
+use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::functions_aggregate::first_last::first_value_udaf;
 use datafusion::functions_aggregate::sum::sum_udaf;
 use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{Aggregate, AggregateUDF, Expr, LogicalPlan, TableScan, Unnest, cast, ident, lit, when};
 use indexmap::IndexSet;
 
-use super::nodes::{self, Columns, unaliased};
+use super::nodes::{self, Columns, all_columns, unaliased};
 use crate::scan::Provider;
 
 /// The planner's names all end in `#` and a number, so those that are made here are none of them.
@@ -130,4 +131,37 @@ fn in_two_steps(Aggregate { input, group_expr: keys, aggr_expr, schema, .. }: Ag
     }
     let grouped = nodes::aggregate(nodes::extended(input, computed)?, first_keys, first)?;
     nodes::projection(nodes::aggregate(grouped, keys, second)?, results)
+}
+
+/// Grouping sets take each row once for each set. So the rows are first grouped by all the keys, if every aggregate can
+/// be made of its results for those groups.
+pub(super) fn with_sets_from_groups(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let visit = |node: LogicalPlan| {
+        let LogicalPlan::Aggregate(Aggregate { input, group_expr, aggr_expr, schema, .. }) = &node else {
+            return Ok(Transformed::no(node));
+        };
+        let [Expr::GroupingSet(sets)] = group_expr.as_slice() else { return Ok(Transformed::no(node)) };
+        let (mut first, mut second, mut results) = (Vec::new(), Vec::new(), all_columns(&node));
+        let mut in_parts = |call: AggregateFunction| {
+            let (part, whole) = (format!("part{}", first.len()), format!("whole{}", first.len()));
+            second.push(combiner(&call)?.call(vec![ident(&part)]).alias(&whole));
+            first.push(Expr::AggregateFunction(call).alias(part));
+            Some(ident(whole))
+        };
+        for (place, expr) in (results.len() - aggr_expr.len()..).zip(aggr_expr) {
+            let result = call_of(expr).and_then(|call| {
+                let mut of = |func| in_parts(AggregateFunction { func, ..call.clone() });
+                match call.func.name() {
+                    "avg" => Some(of(sum_udaf())? / cast(of(count_udaf())?, DataType::Float64)),
+                    _ => of(call.func.clone()),
+                }
+            });
+            let Some(result) = result else { return Ok(Transformed::no(node)) };
+            results[place] = cast(result, schema.field(place).data_type().clone()).alias(schema.field(place).name());
+        }
+        let keys = sets.distinct_expr().into_iter().cloned().collect();
+        let groups = nodes::aggregate(input.as_ref().clone(), keys, first)?;
+        nodes::projection(nodes::aggregate(groups, group_expr.clone(), second)?, results).map(Transformed::yes)
+    };
+    Ok(plan.transform_up(visit)?.data)
 }

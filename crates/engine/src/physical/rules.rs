@@ -74,6 +74,7 @@ const LATE: &[Rule<LogicalPlan, Context>] = &[
     // A second run would add keys of `=` to those of `<=>`, and so let their NULLs match.
     required("join_keys", |plan, context| stock(ExtractEquijoinPredicate::new(), plan, context)),
     optional("group_distinct_values", |plan, _| aggregates::without_distinct(plan)),
+    optional("sets_from_groups", |plan, _| aggregates::with_sets_from_groups(plan)),
     optional("common_expressions", with_common_expressions)
         .instead_of(|plan, context| stock(CommonSubexprEliminate::new(), plan, context)),
     required("zeros_in_lists", |plan, _| expressions::rewrite(plan, |_| true, |expr, _| zeros::in_lists(expr))),

@@ -157,6 +157,11 @@ impl Planner<'_> {
             (Function::Aggregate(_), None) if scope.keys.is_none() => {
                 return refuse(&format!("is not allowed in {}", scope.clause));
             }
+            (Function::Scalar(bind), None) if name == "size" && call.args.len() == 1 => {
+                let (value, origin) = self.traced(&call.args[0], scope)?;
+                self.read_size(&origin);
+                bind(vec![value], &self.context)
+            }
             (Function::Scalar(bind), None) => bind(self.exprs(&call.args, scope)?, &self.context),
             (Function::Aggregate(bind), None) => {
                 self.has_aggregate = true;

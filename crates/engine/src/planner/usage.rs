@@ -22,7 +22,7 @@ pub(super) struct Usage {
 impl Usage {
     /// Of a table: whether some column is read only in part.
     pub fn narrows(&self) -> bool {
-        self.fields.values().any(|column| !column.whole && !column.fields.is_empty())
+        self.fields.values().any(|column| !column.whole)
     }
 
     pub fn narrow(&self, column: &Column) -> Column {
@@ -32,7 +32,7 @@ impl Usage {
 
     fn narrow_type(&self, ty: &HiveType) -> HiveType {
         match ty {
-            _ if self.whole || self.fields.is_empty() => ty.clone(),
+            _ if self.whole => ty.clone(),
             HiveType::Array(element) => HiveType::array(self.narrow_type(element)),
             HiveType::Map(key, value) => HiveType::map((**key).clone(), self.narrow_type(value)),
             HiveType::Struct(fields) => {
@@ -56,6 +56,13 @@ impl Planner<'_> {
         origin.path.push(name.to_owned());
         self.usage(&origin);
         Some(origin)
+    }
+
+    /// The query counts the value's elements, which needs none of their fields.
+    pub(super) fn read_size(&mut self, origin: &Option<Origin>) {
+        if let Some(origin) = origin {
+            self.usage(origin);
+        }
     }
 
     /// The value is used in a way that depends on all of it.

@@ -11,7 +11,6 @@ use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{Result, internal_datafusion_err};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
-use datafusion::physical_plan::coop::cooperative;
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType, SchedulingType};
 use datafusion::physical_plan::limit::LimitStream;
 use datafusion::physical_plan::metrics::{BaselineMetrics, ExecutionPlanMetricsSet, MetricBuilder, MetricsSet};
@@ -22,6 +21,7 @@ use osmia_formats::filter::{Filters, Skipped};
 use osmia_tables::splits::Member;
 
 use super::conditions::Conditions;
+use super::in_turns;
 use super::reader::SplitReader;
 use crate::error::to_datafusion;
 
@@ -224,8 +224,7 @@ impl ExecutionPlan for ScanExec {
         };
         let batches =
             splits.map(read).try_flatten().map_err(to_datafusion).inspect_ok(move |it| rows.add(it.num_rows()));
-        let batches = cooperative(RecordBatchStreamAdapter::new(self.schema(), batches.boxed()));
-        let batches = batches.try_filter(|batch| ready(batch.num_rows() > 0));
+        let batches = in_turns(batches.boxed()).try_filter(|batch| ready(batch.num_rows() > 0));
         let batches = Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches));
         let uncounted = || BaselineMetrics::new(&ExecutionPlanMetricsSet::new(), partition);
         Ok(if self.limit.is_some() { Box::pin(LimitStream::new(batches, 0, self.limit, uncounted())) } else { batches })

@@ -13,9 +13,11 @@ pub(crate) mod key_filter;
 mod provider;
 mod prune;
 pub(crate) mod reader;
+mod turns;
 
 pub(crate) use bounds::is_true;
 pub(crate) use estimate::ScanEstimate;
 pub(crate) use exec::{ScanExec, SentSplits, Split, Splits};
-pub(crate) use provider::{InFileOrder, Provider, Substitute};
+pub(crate) use provider::{InFileOrder, MemoryLimit, Provider, Substitute};
 pub(crate) use prune::is_self_contained;
+pub(crate) use turns::in_turns;

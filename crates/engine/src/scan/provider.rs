@@ -33,6 +33,9 @@ pub(crate) struct InFileOrder {
     pub threads: usize,
 }
 
+/// In a session's configuration: what one record's columns may take.
+pub(crate) struct MemoryLimit(pub usize);
+
 /// In a session's configuration: it gives the plan node for each scan, from the scan's table and a node with no splits.
 /// Its last argument lists the files and plans the scan as usual.
 pub(crate) struct Substitute(pub Box<Planning>);
@@ -191,6 +194,7 @@ impl Provider {
             row_columns: own.iter().filter_map(row_column).collect(),
             batch_size: settings.batch_size().min(limit.unwrap_or(usize::MAX)).max(1),
             offset_limit: filters.iter().filter_map(|filter| self.offset_limit(filter)).min().unwrap_or(u64::MAX),
+            memory_limit: task.state.config().get_extension::<MemoryLimit>().map_or(usize::MAX, |limit| limit.0),
             report: report.clone(),
         };
         let is_lacking =

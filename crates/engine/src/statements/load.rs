@@ -3,25 +3,21 @@
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
-use datafusion::physical_plan::ExecutionPlan;
-use futures::{StreamExt, stream};
 use osmia_catalog::PartitionStorage;
-use osmia_formats::Table;
 use osmia_formats::report::plural;
 use osmia_hiveql::SqlError;
 use osmia_hiveql::ast::Name;
 use osmia_tables::commit::partitions::carry_out;
-use osmia_tables::commit::sink::{ColumnMapping, Destination, Sink, Written};
+use osmia_tables::commit::sink::{ColumnMapping, Destination};
 use osmia_tables::commit::{Changes, Transaction, recover};
 use osmia_tables::monitor::Tracker;
 use osmia_tables::store;
 use osmia_types::cast::exact::convertible;
-use osmia_types::{Column, Error, ErrorKind, Result, did_you_mean};
+use osmia_types::{Column, Result, did_you_mean};
 
 use super::overwrite::overlaps;
 use super::target::Target;
 use super::{Definition, Execution, is_true};
-use crate::error::from_datafusion;
 use crate::planner::PlannedQuery;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -164,52 +160,6 @@ impl Execution<'_> {
         }
         let name = load.table.qualified_name();
         Err(format!("{name} has 'immutable'='true', so where it has rows it takes only INSERT OVERWRITE").into())
-    }
-
-    /// Runs the query, with a sink on each thread. All of them have stopped when this returns.
-    fn stage(
-        &self,
-        query: &PlannedQuery,
-        table: &Table,
-        destination: &Arc<Destination>,
-        transaction: &Transaction,
-    ) -> Result<Vec<Written>> {
-        if let Some(dispatch) = self.dispatch(query, false)? {
-            // The executors may run as another user.
-            transaction.share_staging()?;
-            let (tracker, runtime) = (Tracker::current(), self.session.workers.runtime()?);
-            return runtime.block_on(tracker.unless_cancelled(dispatch.write(table, self.settings(), destination)))?;
-        }
-        let (plan, context) = self.physical_plan(&query.plan, self.setup(query))?;
-        let partitions = plan.properties().partitioning.partition_count();
-        let sinks = if query.locations.is_empty() { 1 } else { self.session.workers.threads.min(partitions) };
-        let failed = Arc::new(std::sync::OnceLock::new());
-        let run = |first: usize| {
-            let (plan, context, failed): (Arc<dyn ExecutionPlan>, _, _) =
-                (plan.clone(), context.clone(), failed.clone());
-            let (mut sink, tracker) = (Sink::new(destination.clone()), Tracker::current());
-            async move {
-                let work = async {
-                    let streams =
-                        (first..partitions).step_by(sinks).map(|partition| plan.execute(partition, context.clone()));
-                    let mut batches = stream::select_all(
-                        streams.collect::<datafusion::common::Result<Vec<_>>>().map_err(from_datafusion)?,
-                    );
-                    while let Some(batch) =
-                        tracker.unless_cancelled(batches.next()).await?.filter(|_| failed.get().is_none())
-                    {
-                        sink.write(&batch.map_err(from_datafusion)?)?;
-                    }
-                    if failed.get().is_some() { Ok(Vec::new()) } else { sink.finish() }
-                };
-                work.await.map_err(|error: Error| failed.get_or_init(|| error).clone())
-            }
-        };
-        let runtime = self.session.workers.runtime()?;
-        let results = runtime.block_on(futures::future::join_all((0..sinks).map(|first| runtime.spawn(run(first)))));
-        let stopped = |_| Err(Error::new(ErrorKind::Internal, "a bug in osmia stopped the write"));
-        let written = results.into_iter().map(|result| result.unwrap_or_else(stopped)).collect::<Result<Vec<_>>>()?;
-        Ok(written.into_iter().flatten().collect())
     }
 }
 

@@ -21,6 +21,7 @@ mod query;
 mod restore;
 mod show;
 mod show_trash;
+mod stage;
 mod state;
 mod target;
 

@@ -16,7 +16,7 @@ use crate::distributed::Dispatch;
 use crate::physical::{ALL_ROWS, Estimates, Place, Setup, as_fetch};
 use crate::planner::{self, PlannedQuery};
 use crate::running::Running;
-use crate::scan::{InFileOrder, ScanExec};
+use crate::scan::{InFileOrder, MemoryLimit, ScanExec};
 
 impl Execution<'_> {
     pub(super) fn query(&self, query: &Query) -> Result<Output> {
@@ -98,6 +98,7 @@ impl Execution<'_> {
         setup: Setup,
     ) -> Result<(Arc<dyn ExecutionPlan>, Arc<TaskContext>)> {
         let runtime = self.session.workers.runtime()?;
+        let setup = setup.with(Arc::new(MemoryLimit(self.session.memory.limit())));
         let (setup, plan) = setup.optimize(plan, &mut Estimates::default())?;
         let physical = runtime.block_on(setup.plan(&plan))?;
         Ok((setup.runnable(physical)?, setup.context(self.session.memory.runtime()?)))

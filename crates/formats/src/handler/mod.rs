@@ -128,6 +128,9 @@ pub struct ScanRequest {
     /// No row at this offset or past it is wanted. A format may give such rows all the same.
     #[doc(hidden)]
     pub offset_limit: u64,
+    /// A record whose columns would take more than this may be refused.
+    #[doc(hidden)]
+    pub memory_limit: usize,
     #[doc(hidden)]
     pub report: Arc<Report>,
 }

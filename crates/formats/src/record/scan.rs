@@ -16,6 +16,9 @@ use crate::{FileRows, InputFile, RowColumn, Rows, Scan, ScanRequest};
 const HOW_TO_GO_ON: &str = "To read the rest, SET osmia.on.error=skip; rejects('table') lists all the damage, and \
                             `osmia cat FILE --at OFFSET` shows a record.";
 
+/// A record whose columns take no more than this is read under any memory limit.
+const ALWAYS_BUILT: usize = 64 << 20;
+
 #[derive(Clone)]
 pub(super) struct RecordScan {
     options: Options,
@@ -79,6 +82,11 @@ impl RecordScan {
     }
 
     fn build(&self, file: &InputFile, block: &Block) -> Result<Vec<ArrayRef>> {
+        if let Some(position) = self.decoder.first_too_heavy(block, self.request.memory_limit.max(ALWAYS_BUILT)) {
+            let message = "a record's columns need more memory than the limit allows; raise --memory-limit, or read \
+                           fewer fields of its lists";
+            return Err(Error::new(ErrorKind::Memory, message).in_file(file.name(), Some(position)));
+        }
         let failed = |error| self.failure(file, error);
         let arrays = match &self.filter {
             Some((filters, decoder)) => {

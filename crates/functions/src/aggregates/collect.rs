@@ -18,6 +18,7 @@ use osmia_types::{HiveType, list_field};
 
 use super::count::encoded;
 use super::not_void;
+use super::unique::Unique;
 use crate::Function::Aggregate;
 use crate::function::Entries;
 use crate::kernel::{Arguments, exactly, kernel};
@@ -26,7 +27,7 @@ use crate::{Context, Result, Typed};
 pub(super) const FUNCTIONS: Entries =
     &[("collect_list", Aggregate(collect)), ("collect_set", Aggregate(|args, _, cx| collect(args, true, cx)))];
 
-/// Repeats are dropped afterwards, because Hive keeps the order of arrival and DataFusion's DISTINCT does not.
+/// Hive keeps the order of arrival, and DataFusion's DISTINCT does not. A sliding frame needs its repeats until the end.
 fn collect(args: Vec<Typed>, distinct: bool, cx: &Context) -> Result<Typed> {
     let [arg] = exactly(args)?;
     let arg = not_void(arg, cx)?;
@@ -38,7 +39,7 @@ fn collect(args: Vec<Typed>, distinct: bool, cx: &Context) -> Result<Typed> {
     };
     let ty = HiveType::array(arg.ty);
     let nulls = Some(NullTreatment::IgnoreNulls);
-    let function = Arc::new(AggregateUDF::from(Irreversible(array_agg_udaf())));
+    let function = Arc::new(AggregateUDF::from(Gathering(array_agg_udaf(), distinct)));
     let gathered = AggregateFunction::new_udf(function, vec![elements], false, None, Vec::new(), nulls);
     let gathered = vec![Typed::new(Expr::AggregateFunction(gathered), ty.clone())];
     Ok(if distinct {
@@ -84,13 +85,14 @@ fn rebuilt(lists: &ListArray, mut keep: impl FnMut(usize, usize) -> bool) -> Res
         .map_err(|error| error.to_string())
 }
 
-/// An aggregate without its claim to work backwards, by which a window would reuse the opposite sort.
+/// An aggregate without its claim to work backwards, by which a window would reuse the opposite sort. With the flag,
+/// it may leave repeats out.
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Irreversible(Arc<AggregateUDF>);
+struct Gathering(Arc<AggregateUDF>, bool);
 
-impl AggregateUDFImpl for Irreversible {
+impl AggregateUDFImpl for Gathering {
     fn name(&self) -> &str {
-        self.0.name()
+        if self.1 { "set_agg" } else { self.0.name() }
     }
 
     fn signature(&self) -> &Signature {
@@ -106,6 +108,11 @@ impl AggregateUDFImpl for Irreversible {
     }
 
     fn accumulator(&self, args: AccumulatorArgs) -> FusionResult<Box<dyn Accumulator>> {
+        let all = self.0.inner().accumulator(args)?;
+        Ok(if self.1 { Box::new(Unique::new(all)) } else { all })
+    }
+
+    fn create_sliding_accumulator(&self, args: AccumulatorArgs) -> FusionResult<Box<dyn Accumulator>> {
         self.0.inner().accumulator(args)
     }
 
@@ -114,7 +121,8 @@ impl AggregateUDFImpl for Irreversible {
     }
 
     fn create_groups_accumulator(&self, args: AccumulatorArgs) -> FusionResult<Box<dyn GroupsAccumulator>> {
-        self.0.inner().create_groups_accumulator(args)
+        let all = self.0.inner().create_groups_accumulator(args)?;
+        Ok(if self.1 { Box::new(Unique::new(all)) } else { all })
     }
 
     fn supports_null_handling_clause(&self) -> bool {

@@ -11,6 +11,7 @@ mod regression;
 mod statistics;
 mod sum;
 mod text_extreme;
+mod unique;
 
 use std::sync::Arc;
 

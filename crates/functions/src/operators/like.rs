@@ -56,7 +56,12 @@ fn like_several(joiner: Operator, args: Vec<Typed>, cx: &Context) -> Result<Type
 
 fn compute(args: &Arguments) -> Result<ArrayRef> {
     let (texts, patterns): (StringViewArray, StringViewArray) = (args.get(0)?, args.get(1)?);
-    let found = texts.iter().zip(&patterns).map(|(text, pattern)| Some(is_like(text?, pattern?)));
+    // Most texts lack the pattern's longest run of plain characters, which is quick to tell.
+    let fixed = args.constant(1).and_then(|pattern| pattern.try_as_str().flatten()).unwrap_or_default();
+    let run =
+        memchr::memmem::Finder::new(fixed.split(['%', '_', '\\']).max_by_key(|run| run.len()).unwrap_or_default());
+    let matches = |text: &str, pattern| run.find(text.as_bytes()).is_some() && is_like(text, pattern);
+    let found = texts.iter().zip(&patterns).map(|(text, pattern)| Some(matches(text?, pattern?)));
     Ok(Arc::new(found.collect::<BooleanArray>()))
 }
 

@@ -28,6 +28,7 @@ mod tags;
 mod turns;
 mod verify;
 mod walker;
+mod weight;
 mod words;
 
 use std::sync::Arc;
@@ -122,6 +123,10 @@ impl Decoder for ProtobufDecoder {
     fn decode(&self, block: &Block, warnings: &Warnings) -> Result<Vec<ArrayRef>, RecordError> {
         let located = self.locate(block, warnings)?;
         (0..self.plan.columns.len()).map(|index| located.column(index)).collect()
+    }
+
+    fn first_too_heavy(&self, block: &Block, most: usize) -> Option<u64> {
+        weight::first_too_heavy(&self.plan, &self.model, block, most)
     }
 
     fn in_stages(self: Arc<Self>) -> Option<Arc<dyn StagedDecoder>> {

@@ -9,6 +9,7 @@ pub mod creation;
 mod disk;
 mod late;
 pub mod log;
+pub mod overflow;
 pub mod partitions;
 mod preparation;
 mod recovery;

@@ -1,6 +1,6 @@
-//! Rows to staged files: one sink for each thread, and one open file for each partition that it has met.
+//! Rows to staged files: one sink for each thread, with open files for the first partitions that it meets.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,11 +17,17 @@ use osmia_types::print::{Printer, Style};
 use osmia_types::{Clock, Column, Error, ErrorKind, HiveType, Result};
 use serde::{Deserialize, Serialize};
 
+use super::overflow::{Backlog, Overflow};
 use super::{Disk, Staging};
 
 /// What one thread's open files may hold back, and what each is taken to cost besides.
-const MEMORY: usize = 128 << 20;
+const LEAST_MEMORY: usize = 16 << 20;
+const MOST_MEMORY: usize = 128 << 20;
 const MEMORY_A_FILE: usize = 256 << 10;
+/// Past this many open files, a new partition's rows wait, unless they come in a batch of so few partitions that the
+/// input seems to be in their order.
+const FEW_FILES: usize = 16;
+const FEW_IN_A_BATCH: usize = 4;
 /// A file's size is checked this often.
 const ROWS_A_WRITE: usize = 1024;
 /// What file systems allow.
@@ -119,11 +125,17 @@ pub struct Sink {
     destination: Arc<Destination>,
     open: HashMap<Vec<String>, OpenFile>,
     written: Vec<Written>,
+    overflow: Arc<Overflow>,
+    /// Those whose rows it has left there. Their later rows follow, to stay in order.
+    overflowed: HashSet<Vec<String>>,
+    memory: usize,
 }
 
 impl Sink {
-    pub fn new(destination: Arc<Destination>) -> Self {
-        Self { destination, open: HashMap::new(), written: Vec::new() }
+    /// Its open files hold back about `memory` bytes at most. Whoever made the `overflow` must see that written in the end.
+    pub fn new(destination: Arc<Destination>, overflow: Arc<Overflow>, memory: usize) -> Self {
+        let memory = memory.clamp(LEAST_MEMORY, MOST_MEMORY);
+        Self { destination, open: HashMap::new(), written: Vec::new(), overflow, overflowed: HashSet::new(), memory }
     }
 
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
@@ -138,17 +150,33 @@ impl Sink {
             return self.write_partition(Vec::new(), &rows);
         }
         let keys = destination.values(&destination.dynamic, batch)?;
-        for indexes in group(&keys)? {
+        let (groups, mut waiting) = (group(&keys)?, Vec::new());
+        let is_in_order = groups.len() <= FEW_IN_A_BATCH;
+        for indexes in groups {
             let partition = keys
                 .iter()
                 .zip(&destination.dynamic)
                 .map(|(values, (column, _))| partition_value(values, column, indexes[0] as usize));
-            self.write_partition(
-                partition.collect::<Result<_>>()?,
-                &take_record_batch(&rows, &UInt32Array::from(indexes))?,
-            )?;
+            let partition: Vec<_> = partition.collect::<Result<_>>()?;
+            let has_room = is_in_order || self.open.len() < FEW_FILES || self.open.contains_key(&partition);
+            if !self.overflowed.contains(&partition) {
+                if has_room {
+                    self.write_partition(partition, &take_record_batch(&rows, &UInt32Array::from(indexes))?)?;
+                    continue;
+                }
+                self.overflowed.insert(partition.clone());
+            }
+            waiting.push((partition, indexes));
+        }
+        if !waiting.is_empty() && self.overflow.add(&rows, waiting)? {
+            self.overflow.take().iter().try_for_each(|backlog| self.write_backlog(backlog))?;
         }
         Ok(())
+    }
+
+    pub fn write_backlog(&mut self, backlog: &Backlog) -> Result<()> {
+        backlog.batches().try_for_each(|rows| self.write_partition(backlog.partition.clone(), &rows?))?;
+        self.open.remove_entry(&backlog.partition).map_or(Ok(()), |(partition, file)| self.close(partition, file))
     }
 
     fn write_partition(&mut self, partition: Vec<String>, rows: &RecordBatch) -> Result<()> {
@@ -167,7 +195,7 @@ impl Sink {
                 false => drop(self.open.insert(partition.clone(), file)),
             }
         }
-        while self.open.values().map(OpenFile::memory).sum::<usize>() > MEMORY {
+        while self.open.values().map(OpenFile::memory).sum::<usize>() > self.memory {
             let largest = self.open.iter().max_by_key(|(_, file)| file.size()).map(|(partition, _)| partition.clone());
             let Some((partition, file)) = largest.and_then(|partition| self.open.remove_entry(&partition)) else {
                 break;

@@ -17,7 +17,13 @@ impl Monitor {
     /// The statement ends with [`Cancelled`](osmia_types::ErrorKind::Cancelled), and the session stays usable. A write changes nothing, unless
     /// it has begun to commit: then it succeeds.
     pub fn cancel(&self) {
-        self.latest().cancel();
+        self.latest().stop(tracker::cancelled());
+    }
+
+    /// The same, with another error.
+    #[doc(hidden)]
+    pub fn fail(&self, error: osmia_types::Error) {
+        self.latest().stop(error);
     }
 
     pub fn progress(&self) -> Progress {

@@ -6,9 +6,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 use std::pin::pin;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use futures::future::{Either, select};
 use osmia_types::{Error, ErrorKind, Result};
@@ -37,7 +35,8 @@ pub struct Progress {
 #[derive(Debug, Default)]
 pub struct Tracker {
     monitor: Weak<Mutex<Arc<Tracker>>>,
-    is_cancelled: AtomicBool,
+    /// Why the statement has to stop, once it has.
+    ending: OnceLock<Error>,
     cancellation: Notify,
     progress: Mutex<Progress>,
 }
@@ -47,8 +46,8 @@ impl Tracker {
         Self { monitor: Arc::downgrade(monitor), ..Self::default() }
     }
 
-    pub(super) fn cancel(&self) {
-        self.is_cancelled.store(true, SeqCst);
+    pub(super) fn stop(&self, why: Error) {
+        self.ending.get_or_init(|| why);
         self.cancellation.notify_waiters();
     }
 
@@ -76,7 +75,7 @@ impl Tracker {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.is_cancelled.load(SeqCst) { Err(cancelled()) } else { Ok(()) }
+        self.ending.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Drops `work` if the statement is cancelled first.
@@ -86,7 +85,7 @@ impl Tracker {
         self.check()?;
         match select(pin!(work), cancellation).await {
             Either::Left((done, _)) => Ok(done),
-            Either::Right(_) => Err(cancelled()),
+            Either::Right(_) => Err(self.ending.get().cloned().unwrap_or_else(cancelled)),
         }
     }
 
@@ -109,6 +108,6 @@ impl Tracker {
     }
 }
 
-fn cancelled() -> Error {
+pub(super) fn cancelled() -> Error {
     Error::new(ErrorKind::Cancelled, "the statement was cancelled")
 }

@@ -51,6 +51,11 @@ pub fn convert(values: ArrayRef, from: &HiveType, to: &HiveType, clock: &Clock) 
         Some(witness) => distinct(&cast(&values, from, witness)?, &cast(&converted, to, witness)?).ok(),
         None => None,
     };
+    let is_unchanged =
+        converted.null_count() == values.null_count() && !changed.as_ref().is_some_and(|it| it.has_true());
+    if is_unchanged && *to != HiveType::Float {
+        return Ok(converted);
+    }
     let texts = values.as_string_view_opt();
     let overflowed =
         |row| converted.as_primitive_opt::<Float32Type>().is_some_and(|floats| floats.value(row).is_infinite());

@@ -8,7 +8,10 @@ mod times;
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, ListArray, MapArray, PrimitiveArray, StructArray, new_null_array};
+use arrow::array::{
+    Array, ArrayRef, AsArray, BooleanBufferBuilder, ListArray, MapArray, PrimitiveArray, StructArray, new_null_array,
+};
+use arrow::buffer::NullBuffer;
 use arrow::datatypes::{ArrowPrimitiveType, DataType, Float32Type, Float64Type};
 
 use crate::{Clock, HiveType, list_field, map_field, struct_fields};
@@ -109,7 +112,27 @@ fn primitive(array: &ArrayRef, from: &HiveType, to: &HiveType, clock: &Clock) ->
 
 /// Reads each value of a text array.
 fn parsed<T: ArrowPrimitiveType>(array: &ArrayRef, parse: impl Fn(&[u8]) -> Option<T::Native>) -> PrimitiveArray<T> {
-    array.as_string_view().iter().map(|text| parse(text?.as_bytes())).collect()
+    let texts = array.as_string_view();
+    mapped(texts.bytes_iter(), texts.nulls(), parse)
+}
+
+/// NULL where `nulls` say so, and where `convert` gives nothing, which is taken to be rare.
+#[inline(always)]
+fn mapped<V, T: ArrowPrimitiveType>(
+    values: impl Iterator<Item = V>,
+    nulls: Option<&NullBuffer>,
+    mut convert: impl FnMut(V) -> Option<T::Native>,
+) -> PrimitiveArray<T> {
+    let mut failed = Vec::new();
+    let each = values
+        .enumerate()
+        .map(|(row, value)| convert(value).unwrap_or_else(|| (failed.push(row), Default::default()).1));
+    let converted: Vec<_> = each.collect();
+    let mut valid = BooleanBufferBuilder::new(converted.len());
+    valid.append_n(converted.len(), true);
+    failed.iter().for_each(|row| valid.set_bit(*row, false));
+    let valid = (!failed.is_empty()).then(|| NullBuffer::new(valid.finish()));
+    PrimitiveArray::new(converted.into(), NullBuffer::union(nulls, valid.as_ref()))
 }
 
 /// Arrow's own cast, for where it agrees with Hive's.

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, BooleanArray, Decimal128Array, Float32Array, Float64Array, Int64Array};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Decimal128Array, Float32Array, Float64Array, Int64Array};
 use arrow::datatypes::{
     ArrowPrimitiveType, DataType, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type,
 };
 
 use super::times::ticks;
-use super::{CastError, parsed, plainly};
+use super::{CastError, mapped, parsed, plainly};
 use crate::{Clock, HiveType, parse, print};
 
 /// Text and decimals that don't fit are NULL. The other types convert as in Java, which drops the high bits.
@@ -96,9 +96,20 @@ pub(super) fn to_decimal(
     let read = |text: &[u8]| parse::decimal(text, precision, scale);
     let decimals: Decimal128Array = match from {
         _ if from.is_text() => parsed(array, read),
-        HiveType::Float => as_printed(array.as_primitive::<Float32Type>().iter(), print::float, read),
+        HiveType::Float => {
+            let floats = array.as_primitive::<Float32Type>();
+            mapped(floats.values().iter().copied(), floats.nulls(), as_printed(print::float, read))
+        }
         HiveType::Double | HiveType::Timestamp => {
-            as_printed(to_double(array, from, clock)?.iter(), print::double, read)
+            let (doubles, mut by_digits) = (to_double(array, from, clock)?, as_printed(print::double, read));
+            // No two numbers of up to 15 digits are the same double, so one that gives this double is what it prints as.
+            let (one, limit) = (power_of_ten(scale) as f64, power_of_ten(precision.min(15)) as f64);
+            let convert = |value: f64| {
+                let digits = (value * one + 0.5_f64.copysign(value)) as i64;
+                let is_exact = scale <= 22 && (digits as f64).abs() < limit && digits as f64 / one == value;
+                if is_exact { Some(digits.into()) } else { by_digits(value) }
+            };
+            mapped(doubles.values().iter().copied(), doubles.nulls(), convert)
         }
         HiveType::Decimal(_, old_scale) => {
             array.as_primitive::<Decimal128Type>().unary_opt(rescaler(*old_scale, precision, scale))
@@ -112,18 +123,13 @@ pub(super) fn to_decimal(
 }
 
 /// Hive takes a floating-point number to be the decimal that it prints as, so 1.005 rounds up.
-fn as_printed<T>(
-    values: impl Iterator<Item = Option<T>>,
-    print: fn(T, &mut Vec<u8>),
-    read: impl Fn(&[u8]) -> Option<i128>,
-) -> Decimal128Array {
+fn as_printed<T>(print: fn(T, &mut Vec<u8>), read: impl Fn(&[u8]) -> Option<i128>) -> impl FnMut(T) -> Option<i128> {
     let mut text = Vec::new();
-    let convert = |value: Option<T>| {
+    move |value| {
         text.clear();
-        print(value?, &mut text);
+        print(value, &mut text);
         read(&text)
-    };
-    values.map(convert).collect()
+    }
 }
 
 /// Rounds half away from zero.

@@ -12,7 +12,7 @@ use crate::{Clock, HiveType, OutOfRange, parse};
 
 pub(super) fn to_date(array: &ArrayRef, from: &HiveType, clock: &Clock) -> Date32Array {
     if from.is_text() {
-        parsed(array, |text| wall_time(text).map(|time| parse::days(time.date())))
+        parsed(array, |text| parse::days_of_full_date(text).or_else(|| Some(parse::days(wall_time(text)?.date()))))
     } else {
         ticks(array).unary(|ticks| parse::days(clock.time(ticks).date_naive()))
     }

@@ -44,11 +44,8 @@ fn random_queries_give_sqlites_answers() {
 #[ignore = "takes minutes without --release"]
 fn the_faults_of_datafusions_rules_are_found() {
     // To save time, only short queries are run, and only those that have these words in this order.
-    let rules: [(_, &[&str]); 3] = [
-        ("push_filters", &["count(", ") q", "WHERE"]),
-        ("loops_read_once", &["large", "JOIN"]),
-        ("prune_columns", &["GROUP BY", ") q", "LATERAL VIEW"]),
-    ];
+    let rules: [(_, &[&str]); 2] =
+        [("push_filters", &["count(", ") q", "WHERE"]), ("prune_columns", &["GROUP BY", ") q", "LATERAL VIEW"])];
     for (rule, words) in rules {
         let (mut without, mut with) = (Judge::new(Some(rule)), Judge::new(None));
         let gives_other_rows = |seed: &u64| {

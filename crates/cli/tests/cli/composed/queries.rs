@@ -173,7 +173,12 @@ impl Generator {
         let compares = usize::from(!types.contains(&Type::Map));
         let operators = ["UNION ALL", "UNION", "INTERSECT", "EXCEPT", "INTERSECT ALL", "EXCEPT ALL"];
         let operator = operators[self.weighted(&[6, 2 * compares, compares, compares, compares, compares])];
-        let operands = self.several(2, if operator.starts_with("UNION") { 3 } else { 2 }, |g| g.query(types, most / 2));
+        let mut operands =
+            self.several(2, if operator.starts_with("UNION") { 3 } else { 2 }, |g| g.query(types, most / 2));
+        // A grouping that comes twice is shared.
+        if self.one_in(5) {
+            operands[1] = operands[0].clone();
+        }
         let rows = operands.iter().map(|operand| operand.rows).sum();
         let mut each = |items: &str, operator: &str| {
             let selects =

@@ -1,9 +1,11 @@
 //! The tables that the queries read: a database for each format, and a copy of each in SQLite.
 
 use osmia::Session;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use rusqlite::Connection;
 
 use super::generator::{Type, listed};
+use crate::pruning;
 use crate::support::{Sandbox, printed};
 
 pub struct Table {
@@ -44,11 +46,11 @@ message Row {
   optional bool f = 6; repeated int32 l = 7; optional Pair r = 8; map<string, int32> m = 9;
 }"#;
 
-/// Each is also the name of its database.
-pub const FORMATS: [&str; 4] = ["textfile", "protobuf", "parquet", "sequencefile"];
+/// Each is also the name of its database. `indexed` is Parquet with tiny row groups and pages, and bloom filters.
+pub const FORMATS: [&str; 5] = ["textfile", "protobuf", "parquet", "sequencefile", "indexed"];
 
 pub fn has_offsets(format: &str) -> bool {
-    format != "parquet"
+    !["parquet", "indexed"].contains(&format)
 }
 
 /// Makes the format's database, and gives its copy. The copy is of a plain scan, since formats differ in their offsets
@@ -63,6 +65,7 @@ pub fn create(sandbox: &Sandbox, format: &str) -> Connection {
             "BY 'protobuf' TBLPROPERTIES ('proto.file'='{}', 'proto.message'='Row')",
             sandbox.path("composed.proto").display()
         ),
+        "indexed" => "AS parquet".to_owned(),
         _ => format!("AS {format}"),
     };
     let copy = Connection::open_in_memory().unwrap();
@@ -74,6 +77,9 @@ pub fn create(sandbox: &Sandbox, format: &str) -> Connection {
         let rows: Vec<_> = (0..rows).map(|id| row(id, is_partitioned, &mut random)).collect();
         for file in rows.chunks(rows.len().div_ceil(3).max(1)) {
             run(format!("INSERT INTO {name} {filled} {}", file.join(" UNION ALL ")));
+        }
+        if format == "indexed" {
+            run(format!("SELECT DISTINCT INPUT__FILE__NAME FROM {name}")).lines().for_each(add_indexes);
         }
 
         let mut columns = COLUMNS.to_vec();
@@ -91,6 +97,13 @@ pub fn create(sandbox: &Sandbox, format: &str) -> Connection {
         }
     }
     copy
+}
+
+fn add_indexes(file: &str) {
+    let path = file.trim_start_matches("file:");
+    let reader = ParquetRecordBatchReaderBuilder::try_new(std::fs::File::open(path).unwrap()).unwrap();
+    let batches: Vec<_> = reader.build().unwrap().map(Result::unwrap).collect();
+    std::fs::write(path, pruning::parquet(&batches, pruning::indexed(9, 2))).unwrap();
 }
 
 fn row(id: usize, is_partitioned: bool, random: &mut fastrand::Rng) -> String {

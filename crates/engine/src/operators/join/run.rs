@@ -9,10 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use arrow::array::RecordBatch;
 use datafusion::common::{DataFusionError, Result, internal_datafusion_err};
 use datafusion::execution::TaskContext;
-use datafusion::execution::memory_pool::MemoryLimit;
-use datafusion::physical_plan::coop::cooperative;
 use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, MetricBuilder};
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use futures::future::lazy;
 use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use osmia_types::memory::compacted;
@@ -23,6 +20,7 @@ use super::table::{MOST_ROWS, Table, cost};
 use super::{HELD, Join, JoinExec, STREAMED, Sharing};
 use crate::operators::Flow;
 use crate::operators::held::{Claim, Once, all_partitions, fold_each, once, spool};
+use crate::scan::in_turns;
 use crate::scan::key_filter::KeyFilter;
 
 /// A filter of more keys than this is about as slow as the table.
@@ -41,11 +39,6 @@ enum Gathered {
     Spilled(Arc<Spill>),
 }
 
-/// What a part of a spilled join may take, even if the other operators have left nothing.
-pub(super) fn least_table(context: &TaskContext) -> usize {
-    if let MemoryLimit::Finite(limit) = context.memory_pool().memory_limit() { limit / 16 } else { usize::MAX }
-}
-
 pub(super) fn start(exec: &JoinExec, partition: usize, context: Arc<TaskContext>) -> Result<Flow> {
     let (own, [held, streamed]) = (partition..partition + 1, exec.inputs.each_ref().map(all_partitions));
     let gather =
@@ -59,7 +52,7 @@ pub(super) fn start(exec: &JoinExec, partition: usize, context: Arc<TaskContext>
             waiting[partition].take().ok_or_else(|| internal_datafusion_err!("a join was started twice"))?
         }
     };
-    let (join, input, schema) = (exec.join.clone(), exec.inputs[STREAMED].clone(), exec.join.output.schema.clone());
+    let (join, input) = (exec.join.clone(), exec.inputs[STREAMED].clone());
     let batch_size = context.session_config().batch_size();
     let rows = move |gathered: Arc<Gathered>| -> Result<Flow> {
         let table = match &*gathered {
@@ -79,8 +72,8 @@ pub(super) fn start(exec: &JoinExec, partition: usize, context: Arc<TaskContext>
         Ok(pairs.chain(stream::once(rest).flatten()).boxed())
     };
     let batches = stream::once(gathered.map_err(DataFusionError::Shared).and_then(|it| ready(rows(it)))).try_flatten();
-    // A join can work for hours without reading a file, so it gives way between its rounds, which lets it be cancelled.
-    let batches = cooperative(RecordBatchStreamAdapter::new(schema, batches));
+    // A join can work for hours without reading a file.
+    let batches = in_turns(batches.boxed());
     let given = MetricBuilder::new(&exec.run.metrics).output_rows(partition);
     Ok(batches.try_filter(|batch| ready(batch.num_rows() > 0)).inspect_ok(move |it| given.add(it.num_rows())).boxed())
 }

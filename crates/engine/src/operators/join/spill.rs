@@ -19,7 +19,7 @@ use super::probe::{Probe, held_alone};
 use super::table::{MOST_ROWS, Table, cost, joined, keys_of};
 use super::{HELD, Join, STREAMED};
 use crate::error::to_datafusion;
-use crate::operators::held::Claim;
+use crate::operators::held::{Claim, memory_limit};
 use crate::scan::key_filter::{GOLDEN, hashes_of};
 
 const PARTS: usize = 32;
@@ -160,9 +160,11 @@ impl PartJoiner {
             new = Some(part);
         }
         let (claim, mut count, mut bytes) = (Claim::new("Join", &spill.context), 0, 0);
+        // It takes this much even if the other operators have left nothing.
+        let least = (memory_limit(&spill.context.runtime_env()) / 16).clamp(1, WRITTEN_AT_ONCE);
         for (_, cost) in &self.held {
             if bytes >= MOST_ROWS || !claim.try_add(*cost) {
-                if bytes >= WRITTEN_AT_ONCE.min(super::run::least_table(&spill.context)).max(1) {
+                if bytes >= least {
                     break;
                 }
                 claim.add(*cost);

@@ -31,9 +31,18 @@ impl Memory {
         Self { limit: Some(bytes) }
     }
 
+    pub fn limit(self) -> usize {
+        usize::try_from(self.limit.unwrap_or_else(|| *DEFAULT_LIMIT)).unwrap_or(usize::MAX)
+    }
+
+    /// The part that the pool leaves to writers, and to what operators hold twice for a moment.
+    pub fn uncounted(self) -> usize {
+        self.limit() / 4
+    }
+
     /// For one statement.
     pub fn runtime(self) -> QueryResult<Arc<RuntimeEnv>> {
-        let limit = usize::try_from(self.limit.unwrap_or_else(|| *DEFAULT_LIMIT)).unwrap_or(usize::MAX);
+        let limit = self.limit() - self.uncounted();
         let disk = DiskManagerBuilder::default()
             .with_temp_file_factory(Arc::new(spill::Unnamed))
             .with_max_spill_merge_fan_in(pool::MERGED_AT_ONCE);
