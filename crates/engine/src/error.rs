@@ -84,11 +84,14 @@ pub(crate) fn from_datafusion(error: DataFusionError) -> Error {
     }
 }
 
+fn shows_all() -> bool {
+    std::env::var_os("OSMIA_SHOW_PANICS").is_some()
+}
+
 /// DataFusion's messages can go on to whole plans and schemas, in names that the user never typed.
 fn unexpected(message: &str) -> Error {
-    let is_whole = std::env::var_os("OSMIA_SHOW_PANICS").is_some();
     let start = message.split(['\n', '[', '{', '(', '"']).next().unwrap_or_default().trim_end_matches([' ', ':', '.']);
-    let cause = if is_whole { message.to_owned() } else { format!("{start:.120}") };
+    let cause = if shows_all() { message.to_owned() } else { format!("{start:.120}") };
     bug(cause)
 }
 
@@ -105,9 +108,10 @@ fn out_of_memory(cause: &str) -> Error {
         _ if cause.contains("Aggregate") => ("an aggregation", "lower --threads, or collect fewer distinct values"),
         _ => ("the query", "lower --threads"),
     };
+    let detail = if shows_all() { format!("\n{cause}") } else { String::new() };
     Error::new(
         ErrorKind::Memory,
-        format!("{what} needs more memory than the limit allows; raise --memory-limit, or {advice}"),
+        format!("{what} needs more memory than the limit allows; raise --memory-limit, or {advice}{detail}"),
     )
 }
 

@@ -113,18 +113,30 @@ pub fn date(mut text: &[u8]) -> Option<NaiveDate> {
 /// The [`days`] of a [`date`] that has ten characters. It is quicker than those.
 #[inline(always)]
 pub fn days_of_full_date(text: &[u8]) -> Option<i32> {
-    const BEFORE_MONTH: [u32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+    const BEFORE_MONTH: [[i32; 13]; 2] = [
+        [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365],
+        [0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335, 366],
+    ];
+    static NEW_YEARS: [i32; 10_001] = {
+        let (mut days, mut year) = ([-365 - EPOCH_DAY; 10_001], 0);
+        while year < 10_000 {
+            days[year + 1] = days[year] + 365 + (year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)) as i32;
+            year += 1;
+        }
+        days
+    };
+    const EACH: u64 = u64::MAX / 255;
     let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = text else { return None };
-    let digits = [y0, y1, y2, y3, m0, m1, d0, d1].map(|digit| u32::from(digit.wrapping_sub(b'0')));
-    let number = |digits: &[u32]| digits.iter().fold(0, |number, digit| number * 10 + digit);
-    let (year, month, day) = (number(&digits[..4]), number(&digits[4..6]) as usize, number(&digits[6..]));
-    let is_leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0));
-    let before = |month: usize| Some(BEFORE_MONTH.get(month)? + u32::from(is_leap & (month >= 2)));
-    let (start, end) = (before(month.checked_sub(1)?)?, before(month)?);
-    let is_real =
-        digits.iter().fold(true, |are_digits, digit| are_digits & (*digit < 10)) & (day > 0) & (start + day <= end);
-    let leap_days = year.div_ceil(4) - year.div_ceil(100) + year.div_ceil(400);
-    is_real.then_some((year * 365 + leap_days + start + day) as i32 - 366 - EPOCH_DAY)
+    // All eight digits are checked together, and then made four numbers of two.
+    let digits = u64::from_le_bytes([y0, y1, y2, y3, m0, m1, d0, d1]) ^ (EACH * 0x30);
+    if (digits | digits.wrapping_add(EACH * 6)) & (EACH * 0xF0) != 0 {
+        return None;
+    }
+    let [century, _, year, _, month, _, day, _] = (digits * 10 + (digits >> 8)).to_le_bytes();
+    let &[new_year, next] = NEW_YEARS.get(usize::from(century) * 100 + usize::from(year)..)?.first_chunk()?;
+    let months = &BEFORE_MONTH[usize::from(next - new_year == 366)];
+    let &[start, end] = months.get(usize::from(month).checked_sub(1)?..)?.first_chunk()?;
+    (day > 0 && start + i32::from(day) <= end).then_some(new_year + start + i32::from(day) - 1)
 }
 
 /// `yyyy-m-d h:m:s`, then up to nine decimals. Blanks around it are allowed.
@@ -224,6 +236,9 @@ mod tests {
 
     #[test]
     fn the_quick_ways_agree_with_the_general_ones() {
+        for text in ["2024-0:-01", "202/-01-01", "2024-01-x1"] {
+            assert_eq!(days_of_full_date(text.as_bytes()), None, "{text}");
+        }
         for year in (0..10_000).step_by(97).chain([1900, 2000, 2023, 2024]) {
             for text in (0..14 * 33).map(|day| format!("{year:04}-{:02}-{:02}", day / 33, day % 33)) {
                 assert_eq!(days_of_full_date(text.as_bytes()), date(text.as_bytes()).map(days), "{text}");

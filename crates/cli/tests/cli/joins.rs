@@ -1,6 +1,8 @@
 //! How joins are planned, and that they spill. The composed queries check their answers in general.
 
-use crate::support::{Sandbox, assert_has};
+use osmia::Session;
+
+use crate::support::{Sandbox, assert_has, printed};
 
 /// `big` has 6,000 rows, a third of which have one key and some none. `mid` has 300, and `tiny` 3.
 fn sandbox() -> Sandbox {
@@ -20,9 +22,9 @@ fn sandbox() -> Sandbox {
 #[test]
 fn every_type_of_join_spills_and_gives_the_same_rows() {
     let sandbox = sandbox();
-    let limited = |sql: &str| {
-        let sql = format!("SET osmia.batch.size=100; {sql}");
-        sandbox.run(&["--catalog", "catalog", "--threads", "2", "--memory-limit", "20K", "-e", &sql])
+    let run = |limit: u64, sql: &str| {
+        let mut session = Session::new(sandbox.path("catalog")).with_threads(2).with_memory_limit(limit);
+        String::from_utf8(session.sql(&format!("SET osmia.batch.size=100; {sql}")).and_then(printed).unwrap()).unwrap()
     };
     let mut count = 0;
     for (tables, on) in [
@@ -38,8 +40,8 @@ fn every_type_of_join_spills_and_gives_the_same_rows() {
         let tests = [found.clone(), format!("NOT {found}"), format!("{found} OR a.id = 1")];
         let tests = tests.map(|test| format!("SELECT count(a.s), sum(a.id) FROM {left} a WHERE {test}"));
         for sql in pairs.iter().chain(&tests) {
-            assert_eq!(limited(sql).out, sandbox.sql(sql), "{sql}");
-            assert_has(&limited(&format!("EXPLAIN ANALYZE {sql}")).out, &["spilled_bytes="]);
+            assert_eq!(run(20_000, sql), run(1 << 30, sql), "{sql}");
+            assert_has(&run(20_000, &format!("EXPLAIN ANALYZE {sql}")), &["spilled_bytes="]);
             count += 1;
         }
     }
@@ -75,7 +77,8 @@ fn a_grouping_that_is_read_twice_is_computed_once() {
     let sql = format!("{with} SELECT a.n, b.last FROM g a JOIN g b ON a.k = b.k WHERE a.n = (SELECT max(n) FROM g)");
     assert_eq!(sandbox.sql(&sql), "1960\t5997\n");
     let plan = sandbox.sql(&format!("EXPLAIN ANALYZE {sql}"));
-    assert_eq!((plan.matches("Shared:").count(), plan.matches("output_rows=6000").count()), (3, 1), "{plan}");
+    let scans = plan.lines().filter(|line| line.contains("Scan:") && line.contains("output_rows"));
+    assert_eq!((plan.matches("Shared:").count(), scans.count()), (3, 1), "{plan}");
     let drawn = "WITH g AS (SELECT max(rand()) r FROM big) SELECT * FROM g a, g b";
     assert!(!sandbox.sql(&format!("EXPLAIN {drawn}")).contains("Shared:"));
 }

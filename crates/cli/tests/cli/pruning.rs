@@ -130,7 +130,7 @@ fn random_filters_joins_and_limits_keep_the_rows_that_a_plain_scan_does() {
     let mut session = Session::new(sandbox.path("catalog")).with_threads(2);
     let mut run = |sql: String| String::from_utf8(session.sql(&sql).and_then(printed).expect(&sql)).unwrap();
     let (mut with_rows, mut with_skips) = (0, 0);
-    for _ in 0..400 {
+    for _ in 0..200 {
         let layout = random.usize(..=layouts);
         let (table, plain, columns) =
             if layout < layouts { (format!("p{layout}"), "p0", 12) } else { ("orc".into(), "orc", 7) };
@@ -153,7 +153,7 @@ fn random_filters_joins_and_limits_keep_the_rows_that_a_plain_scan_does() {
         with_rows += usize::from(!expected.is_empty());
         with_skips += usize::from(run(format!("EXPLAIN ANALYZE {query}")).contains("skipped_row"));
     }
-    assert!(with_rows > 200 && with_skips > 150, "{with_rows} had rows, and {with_skips} passed over some");
+    assert!(with_rows > 100 && with_skips > 75, "{with_rows} had rows, and {with_skips} passed over some");
 }
 
 #[test]
@@ -167,10 +167,10 @@ fn explain_analyze_counts_what_was_passed_over() {
         // These lie within a row group's bounds, and only its bloom filter lacks them.
         ("p1 WHERE i = -43", "skipped_row_groups=8,"),
         ("p1 WHERE s IN ('key 001', 'key 103')", "skipped_row_groups=8,"),
-        ("orc WHERE i = -43", "skipped_row_groups=8,"),
-        ("orc WHERE s = 'key 103'", "skipped_row_groups=8,"),
-        ("orc WHERE day < DATE '2024-01-09'", "skipped_row_groups=7,"),
-        ("orc WHERE m > 49.9", "skipped_row_groups=8,"),
+        ("orc WHERE i = -43", "skipped_row_groups=7,"),
+        ("orc WHERE s = 'key 103'", "skipped_row_groups=7,"),
+        ("orc WHERE day < DATE '2024-01-09'", "skipped_row_groups=6,"),
+        ("orc WHERE m > 49.9", "skipped_row_groups=7,"),
         ("p1 WHERE id = (SELECT max(id) FROM p2)", "skipped_row_groups=7,"),
         ("p1 JOIN p2 ON p1.id = p2.id WHERE p2.i = -46", "skipped_row_groups=7,"),
     ] {

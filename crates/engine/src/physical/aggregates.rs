@@ -14,7 +14,7 @@ use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{Aggregate, AggregateUDF, Expr, LogicalPlan, TableScan, Unnest, cast, ident, lit, when};
 use indexmap::IndexSet;
 
-use super::nodes::{self, Columns, all_columns, unaliased};
+use super::nodes::{self, Columns, Definitions, all_columns, unaliased};
 use crate::scan::Provider;
 
 /// The planner's names all end in `#` and a number, so those that are made here are none of them.
@@ -30,21 +30,31 @@ pub(super) fn with_extremes_first(plan: LogicalPlan) -> Result<LogicalPlan> {
     let visit = |node: LogicalPlan| {
         let ordered = || {
             let LogicalPlan::Aggregate(Aggregate { input, group_expr, aggr_expr, .. }) = &node else { return None };
-            let (LogicalPlan::TableScan(scan), [], [only]) = (input.as_ref(), &group_expr[..], &aggr_expr[..]) else {
-                return None;
-            };
-            let call = call_of(only).filter(|call| call.params.filter.is_none() && scan.fetch.is_none())?;
-            let provider = Provider::of(scan)?
-                .ordered_by(&call.params.args.first()?.try_as_col()?.name, call.func.is_descending()?)?;
-            let ordered = TableScan { source: provider_as_source(Arc::new(provider)), fetch: Some(1), ..scan.clone() };
-            Some(LogicalPlan::TableScan(ordered))
+            let ([], [only]) = (&group_expr[..], &aggr_expr[..]) else { return None };
+            let call = call_of(only).filter(|call| call.params.filter.is_none())?;
+            first_row_by(input, call.params.args.first()?.try_as_col()?, call.func.is_descending()?)
         };
         match ordered() {
-            Some(scan) => node.map_children(|_| Ok(Transformed::yes(scan.clone()))),
+            Some(input) => node.map_children(|_| Ok(Transformed::yes(input.clone()))),
             None => Ok(Transformed::no(node)),
         }
     };
     Ok(plan.transform_up(visit)?.data)
+}
+
+/// The plan's first row in the order of a column, if it is just a scan and that is constant in a file.
+fn first_row_by(plan: &LogicalPlan, column: &Column, descending: bool) -> Option<LogicalPlan> {
+    match plan {
+        LogicalPlan::Projection(projection) => {
+            let column = Definitions::of(projection).get(column)?.try_as_col()?;
+            nodes::projection(first_row_by(&projection.input, column, descending)?, projection.expr.clone()).ok()
+        }
+        LogicalPlan::TableScan(scan) if scan.fetch.is_none() => {
+            let source = provider_as_source(Arc::new(Provider::of(scan)?.ordered_by(&column.name, descending)?));
+            Some(LogicalPlan::TableScan(TableScan { source, fetch: Some(1), ..scan.clone() }))
+        }
+        _ => None,
+    }
 }
 
 /// An aggregate with DISTINCT keeps a set for each group, which can't spill. So the rows are first grouped by its argument

@@ -48,6 +48,8 @@ struct Shape {
     kind: usize,
     /// It has no more rows than some grouping.
     is_grouped: bool,
+    /// It is that, and does more than compute and filter its input's rows.
+    is_worth_sharing: bool,
     inputs: Vec<Shape>,
     subqueries: Vec<Shape>,
 }
@@ -80,7 +82,8 @@ impl Kinds {
             LogicalPlan::Projection(_) | LogicalPlan::Filter(_) | LogicalPlan::Window(_) => inputs[0].is_grouped,
             _ => false,
         };
-        Ok(Shape { kind, is_grouped, inputs, subqueries })
+        let is_worth_sharing = is_grouped && !matches!(node, LogicalPlan::Projection(_) | LogicalPlan::Filter(_));
+        Ok(Shape { kind, is_grouped, is_worth_sharing, inputs, subqueries })
     }
 
     /// All that it does but for its expressions, if that can be told.
@@ -140,7 +143,7 @@ impl Shape {
     /// What lies within a second copy will not be run.
     fn count_uses(&self, uses: &mut [usize]) {
         uses[self.kind] += 1;
-        if uses[self.kind] == 1 || !self.is_grouped {
+        if uses[self.kind] == 1 || !self.is_worth_sharing {
             self.inputs.iter().chain(&self.subqueries).for_each(|below| below.count_uses(uses));
         }
     }
@@ -158,7 +161,7 @@ impl Shape {
         let (mut inputs, mut subqueries) = (self.inputs.iter(), self.subqueries.iter());
         let node = node.map_children(|input| each(&mut inputs, input))?.data;
         let node = node.map_subqueries(|wrapped| each(&mut subqueries, wrapped))?.data;
-        if !self.is_grouped || uses[self.kind] < 2 {
+        if !self.is_worth_sharing || uses[self.kind] < 2 {
             return Ok(node);
         }
         let next = shared.len() + 1;

@@ -1,6 +1,7 @@
 //! Guesses at what a scan will give, from a few of its files.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use osmia_formats::estimate::{ColumnEstimate, Estimate};
 use osmia_tables::columns::{ColumnOrigin, ScanColumn};
@@ -12,6 +13,8 @@ use super::finder::{Finder, Found};
 
 /// The values of partition and file columns are counted in this many files, spread over the list.
 const COUNTED_FILES: usize = 1024;
+/// A remote store is asked for this much of a file at first, and for any more only as it is read.
+const FETCHED: u64 = 256 << 10;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct ScanEstimate {
@@ -28,7 +31,7 @@ pub(super) fn estimate(finder: &Finder, found: &Found, wanted: &[&ScanColumn]) -
     let mut filled = files.iter().filter(|(file, _)| file.size > 0);
     let of_file = |(file, partition): &(FileMeta, u32)| {
         let format = finder.scannable.format_of(partitions[*partition as usize].storage.as_deref()).ok()?;
-        let opened = store::open_whole(&finder.stores(), file.clone(), None).ok()?;
+        let opened = store::open(&finder.stores(), Arc::new(file.clone()), 0..file.size.min(FETCHED), None).ok()?;
         Some((file.size, Estimate::of_file(format.as_ref(), &opened, &columns)))
     };
     let (sizes, samples): (Vec<u64>, Vec<Estimate>) =

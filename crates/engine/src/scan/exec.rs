@@ -10,6 +10,7 @@ use arrow::datatypes::SchemaRef;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{Result, internal_datafusion_err};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::utils::{collect_columns, reassign_expr_columns};
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType, SchedulingType};
 use datafusion::physical_plan::limit::LimitStream;
@@ -126,7 +127,7 @@ impl ScanExec {
 
     /// `hints` are over the columns that it gives.
     pub fn hinted(&self, hints: Vec<Expr>) -> Result<Self> {
-        let reassigned = |hint| datafusion::physical_expr::utils::reassign_expr_columns(hint, &self.read);
+        let reassigned = |hint| reassign_expr_columns(hint, &self.read);
         Ok(Self {
             hints: hints.into_iter().map(reassigned).collect::<Result<_>>()?,
             run: Arc::default(),
@@ -153,7 +154,12 @@ impl ScanExec {
     fn filters_first(&self) -> bool {
         let Splits::Listed(splits) = &self.splits else { return false };
         let nothing = || Arc::new(Filters::new(Vec::new(), Vec::new(), Arc::default()));
-        self.has_terms() && splits.first().is_some_and(|split| split.reader.scan.filtered(nothing()).is_some())
+        let is_of_rows = |term: &Expr| {
+            let columns = collect_columns(term);
+            !columns.is_empty() && columns.iter().all(|column| !self.per_file[column.index()])
+        };
+        self.terms.iter().any(is_of_rows)
+            && splits.first().is_some_and(|split| split.reader.scan.filtered(nothing()).is_some())
     }
 }
 

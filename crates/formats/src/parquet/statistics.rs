@@ -36,7 +36,8 @@ impl Statistics<'_> {
     /// first, where every value was compared as a signed number or as signed bytes.
     fn has_sound_bounds(&self, is_old: bool) -> bool {
         let about = self.file.file_metadata();
-        let column = about.schema_descr().column(self.leaf);
+        // The file's own type, which for an INT96 is not the one that the library is told of.
+        let column = self.chunk(0).column_descr();
         let has_order = !is_old && matches!(about.column_order(self.leaf), ColumnOrder::TYPE_DEFINED_ORDER(_));
         match (column.physical_type(), column.sort_order()) {
             (Physical::INT96, _) | (_, SortOrder::UNDEFINED) => false,
@@ -94,8 +95,11 @@ impl Statistics<'_> {
         let stored =
             [converter.data_page_mins(bounds, offsets, &[0])?, converter.data_page_maxes(bounds, offsets, &[0])?];
         let [least, greatest] = checked(stored, BooleanBuffer::new_set(pages.len()))?;
-        // A writer that kept no statistics for a page has been seen to call it all NULL, with a count of -1 or 0.
-        let is_all_null = |page| index.is_null_page(page) && index.null_count(page).is_some_and(|nulls| nulls > 0);
+        // A page that has no bounds for some other reason can be marked as all NULL too.
+        let end =
+            |page: usize| pages.get(page + 1).map_or(self.file.row_group(part).num_rows(), |it| it.first_row_index);
+        let is_all_null =
+            |page: usize| index.null_count(page) == Some(end(page).saturating_sub(pages[page].first_row_index));
         let may_have_nulls = |page| index.is_null_page(page) || index.null_count(page) != Some(0);
         let summaries = Summaries {
             least,

@@ -90,8 +90,12 @@ impl Syntax for BinaryCells {
             HiveType::Int => values.integers::<Int32Type>(integer),
             HiveType::BigInt => values.integers::<Int64Type>(integer),
             HiveType::Date => values.integers::<Date32Type>(integer),
-            HiveType::Float => values.numbers::<Float32Type>(|bytes| bytes.try_into().ok().map(f32::from_be_bytes)),
-            HiveType::Double => values.numbers::<Float64Type>(|bytes| bytes.try_into().ok().map(f64::from_be_bytes)),
+            HiveType::Float => values.numbers::<Float32Type>(|bytes| {
+                bytes.try_into().ok().map(f32::from_be_bytes).map(|it| if it.is_nan() { f32::NAN } else { it })
+            }),
+            HiveType::Double => values.numbers::<Float64Type>(|bytes| {
+                bytes.try_into().ok().map(f64::from_be_bytes).map(|it| if it.is_nan() { f64::NAN } else { it })
+            }),
             HiveType::Decimal(precision, scale) => values.decimals(|bytes| decimal(bytes, precision, scale)),
             HiveType::Timestamp => values
                 .timestamps(|bytes| whole(bytes, take_time).map(|(seconds, nanos)| values.clock.ticks(seconds, nanos))),

@@ -10,7 +10,8 @@ use std::collections::{BTreeMap, HashMap};
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, Result};
 use datafusion::logical_expr::utils::split_conjunction;
-use datafusion::logical_expr::{Aggregate, Expr, FetchType, LogicalPlan, TableScan};
+use datafusion::logical_expr::{Aggregate, BinaryExpr, Expr, FetchType, LogicalPlan, Operator, TableScan};
+use osmia_formats::estimate::as_numbers;
 use serde::{Deserialize, Serialize};
 
 use super::nodes::unaliased;
@@ -125,6 +126,10 @@ impl Size {
         let values = match unaliased(expr) {
             Expr::Column(column) => self.columns.get(column).copied().unwrap_or(unknown),
             Expr::Cast(cast) => self.values_of(&cast.expr),
+            Expr::BinaryExpr(BinaryExpr { op: Operator::Modulo, right, .. }) => {
+                let divisor = right.as_literal().and_then(|divisor| *as_numbers(&divisor.to_array().ok()?).first()?);
+                Values { distinct: divisor.map(f64::from), ..unknown }
+            }
             other => {
                 let read: Vec<_> = other.column_refs().into_iter().map(|column| self.columns.get(column)).collect();
                 match read[..] {

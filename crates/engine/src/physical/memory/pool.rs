@@ -2,9 +2,12 @@
 //!
 //! Each that can spill gets an equal share, since a greedy one would leave the others too little even to spill. A
 //! sort's merges stand outside: in the pool, the first would take all that is free and the next would fail.
-//! [`MERGED_AT_ONCE`] bounds them instead.
+//! [`MERGED_AT_ONCE`] bounds them instead. Under a small limit, an equal share can be too little to merge what was spilled,
+//! so each may then have a little more.
 
 use std::fmt;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use datafusion::common::Result;
 use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
@@ -12,12 +15,23 @@ use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLi
 /// Spill files, of each of which a merge holds a batch or two.
 pub(super) const MERGED_AT_ONCE: usize = 16;
 
+/// What the operators that can spill may have between them, however small the limit.
+const LEAST_SHARED: usize = 64 << 20;
+
 #[derive(Debug)]
-pub(super) struct Pool(FairSpillPool);
+pub(super) struct Pool {
+    shares: FairSpillPool,
+    limit: usize,
+    spillers: AtomicUsize,
+}
 
 impl Pool {
     pub fn new(limit: usize) -> Self {
-        Self(FairSpillPool::new(limit))
+        Self { shares: FairSpillPool::new(limit), limit, spillers: AtomicUsize::new(0) }
+    }
+
+    fn least_share(&self) -> usize {
+        (self.limit / 3).min(LEAST_SHARED / self.spillers.load(Relaxed).max(1))
     }
 }
 
@@ -28,44 +42,51 @@ fn counts(reservation: &MemoryReservation) -> bool {
 
 impl MemoryPool for Pool {
     fn name(&self) -> &str {
-        self.0.name()
+        self.shares.name()
     }
 
     fn register(&self, consumer: &MemoryConsumer) {
-        self.0.register(consumer);
+        self.spillers.fetch_add(usize::from(consumer.can_spill()), Relaxed);
+        self.shares.register(consumer);
     }
 
     fn unregister(&self, consumer: &MemoryConsumer) {
-        self.0.unregister(consumer);
+        self.spillers.fetch_sub(usize::from(consumer.can_spill()), Relaxed);
+        self.shares.unregister(consumer);
     }
 
     fn grow(&self, reservation: &MemoryReservation, additional: usize) {
         if counts(reservation) {
-            self.0.grow(reservation, additional);
+            self.shares.grow(reservation, additional);
         }
     }
 
     fn shrink(&self, reservation: &MemoryReservation, shrink: usize) {
         if counts(reservation) {
-            self.0.shrink(reservation, shrink);
+            self.shares.shrink(reservation, shrink);
         }
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, additional: usize) -> Result<()> {
-        if counts(reservation) { self.0.try_grow(reservation, additional) } else { Ok(()) }
+        let is_little = reservation.consumer().can_spill() && reservation.size() + additional <= self.least_share();
+        if counts(reservation) && !is_little {
+            return self.shares.try_grow(reservation, additional);
+        }
+        self.grow(reservation, additional);
+        Ok(())
     }
 
     fn reserved(&self) -> usize {
-        self.0.reserved()
+        self.shares.reserved()
     }
 
     fn memory_limit(&self) -> MemoryLimit {
-        self.0.memory_limit()
+        self.shares.memory_limit()
     }
 }
 
 impl fmt::Display for Pool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.0, f)
+        fmt::Display::fmt(&self.shares, f)
     }
 }
