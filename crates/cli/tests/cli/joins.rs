@@ -71,7 +71,7 @@ fn the_order_and_the_held_side_go_by_size() {
 }
 
 #[test]
-fn a_grouping_that_is_read_twice_is_computed_once() {
+fn a_grouping_or_a_selective_scan_that_is_read_twice_is_computed_once() {
     let sandbox = sandbox();
     let with = "WITH g AS (SELECT k, count(*) n, max(id) last, min(s) first FROM big GROUP BY k)";
     let sql = format!("{with} SELECT a.n, b.last FROM g a JOIN g b ON a.k = b.k WHERE a.n = (SELECT max(n) FROM g)");
@@ -79,6 +79,12 @@ fn a_grouping_that_is_read_twice_is_computed_once() {
     let plan = sandbox.sql(&format!("EXPLAIN ANALYZE {sql}"));
     let scans = plan.lines().filter(|line| line.contains("Scan:") && line.contains("output_rows"));
     assert_eq!((plan.matches("Shared:").count(), scans.count()), (3, 1), "{plan}");
+    for (filter, count, places) in [("s IN ('x', concat(repeat('0', 29), 1))", "1\n", 2), ("k > 0", "3920\n", 0)] {
+        let sql =
+            format!("WITH w AS (SELECT * FROM big WHERE {filter}) SELECT count(b.s) FROM w a JOIN w b ON a.k = b.id");
+        assert_eq!(sandbox.sql(&sql), count);
+        assert_eq!(sandbox.sql(&format!("EXPLAIN {sql}")).matches("Shared:").count(), places, "{sql}");
+    }
     let drawn = "WITH g AS (SELECT max(rand()) r FROM big) SELECT * FROM g a, g b";
     assert!(!sandbox.sql(&format!("EXPLAIN {drawn}")).contains("Shared:"));
 }

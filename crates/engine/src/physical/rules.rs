@@ -62,7 +62,7 @@ const EARLY: &[Rule<LogicalPlan, Context>] = &[
 
 /// These apply to the query and its subqueries together.
 const ACROSS: &[Rule<LogicalPlan, Context>] =
-    &[Rule { role: Role::InProcess, ..optional("share_groupings", |plan, _| sharing::with_shared_groupings(plan)) }];
+    &[Rule { role: Role::InProcess, ..optional("share_subqueries", |plan, _| sharing::with_shared_subqueries(plan)) }];
 
 const LATE: &[Rule<LogicalPlan, Context>] = &[
     required("prune_columns", |plan, _| columns::prune(plan)).instead_of(by_functional_dependencies),

@@ -1,7 +1,8 @@
-//! Finds the groupings that a query has more than once, as when it reads a WITH query twice, so that each is computed once.
+//! Finds the subqueries that a query has more than once, as when it reads a WITH query twice, so that each is computed once.
 //!
 //! They are compared after filters have moved into them, since two that are filtered differently are each quicker alone.
-//! Plain joins are not shared: their rows can be far more than their inputs', and no hint could reach their scans.
+//! No hint reaches a shared subquery's scans, and its rows have to be kept. So it is shared only if it groups its rows, or
+//! keeps few of those in record files, which are read whole whatever the hints.
 
 use std::collections::HashMap;
 
@@ -10,23 +11,31 @@ use datafusion::common::{Column, Result};
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, ident};
 
 use super::columns;
-use super::nodes::unaliased;
+use super::cost::{Estimates, Size};
+use super::nodes::{self, unaliased};
 use super::own_nodes::{OwnNode, Wanted};
 use crate::scan::Provider;
 
-pub(super) fn with_shared_groupings(plan: LogicalPlan) -> Result<LogicalPlan> {
-    let mut groupings = 0;
+/// Of the rows that it reads.
+const SMALL_SHARE: f64 = 0.1;
+
+pub(super) fn with_shared_subqueries(plan: LogicalPlan) -> Result<LogicalPlan> {
+    let mut candidates = 0;
     plan.apply_with_subqueries(|node| {
-        groupings += usize::from(matches!(node, LogicalPlan::Aggregate(_)));
+        candidates += usize::from(matches!(node, LogicalPlan::Aggregate(_)) || reads_records(node));
         Ok(TreeNodeRecursion::Continue)
     })?;
-    if groupings < 2 {
+    if candidates < 2 {
         return Ok(plan);
     }
     let mut kinds = Kinds::default();
     let shape = kinds.shape(&plan)?;
     let mut uses = vec![0; kinds.count];
-    shape.count_uses(&mut uses);
+    shape.count_uses(&kinds.worth_sharing, &mut uses);
+    uses.iter_mut()
+        .enumerate()
+        .filter(|(kind, _)| kinds.worth_sharing.get(kind) != Some(&true))
+        .for_each(|(_, uses)| *uses = 0);
     let mut shared = HashMap::new();
     let marked = shape.marked(plan, &uses, &mut shared)?;
     // Each reader says which columns it wants, so that all the copies can be left with the same ones.
@@ -48,8 +57,7 @@ struct Shape {
     kind: usize,
     /// It has no more rows than some grouping.
     is_grouped: bool,
-    /// It is that, and does more than compute and filter its input's rows.
-    is_worth_sharing: bool,
+    reads_records: bool,
     inputs: Vec<Shape>,
     subqueries: Vec<Shape>,
 }
@@ -60,6 +68,10 @@ struct Kinds {
     known: HashMap<(String, Vec<Expr>, Vec<usize>), usize>,
     tables: Vec<Provider>,
     count: usize,
+    /// For those that have been met again.
+    worth_sharing: HashMap<usize, bool>,
+    /// Only of the columns that conditions read, so they are of no use to later rules.
+    estimates: Estimates,
 }
 
 impl Kinds {
@@ -73,6 +85,7 @@ impl Kinds {
         let below = inputs.iter().chain(&subqueries).map(|shape| shape.kind).collect();
         let key = self.work(node).zip(numbered(node)?).map(|(work, exprs)| (work, exprs, below));
         let kind = key.map_or(self.count, |key| *self.known.entry(key).or_insert(self.count));
+        let is_again = kind < self.count;
         self.count = self.count.max(kind + 1);
         let is_grouped = match node {
             LogicalPlan::Aggregate(_) => true,
@@ -82,8 +95,28 @@ impl Kinds {
             LogicalPlan::Projection(_) | LogicalPlan::Filter(_) | LogicalPlan::Window(_) => inputs[0].is_grouped,
             _ => false,
         };
-        let is_worth_sharing = is_grouped && !matches!(node, LogicalPlan::Projection(_) | LogicalPlan::Filter(_));
-        Ok(Shape { kind, is_grouped, is_worth_sharing, inputs, subqueries })
+        let reads_records = reads_records(node) || inputs.iter().any(|input| input.reads_records);
+        if is_again && !self.worth_sharing.contains_key(&kind) {
+            let is_worth_it = match node {
+                LogicalPlan::Projection(_) | LogicalPlan::Filter(_) if is_grouped => false,
+                LogicalPlan::Filter(_) | LogicalPlan::Join(_) if reads_records && !is_grouped => {
+                    let (size, read) = self.sizes(&columns::prune(nodes::projection(node.clone(), Vec::new())?)?)?;
+                    size.rows < read * SMALL_SHARE
+                }
+                _ => is_grouped,
+            };
+            self.worth_sharing.insert(kind, is_worth_it);
+        }
+        Ok(Shape { kind, is_grouped, reads_records, inputs, subqueries })
+    }
+
+    /// With the rows that it reads from record files.
+    fn sizes(&mut self, node: &LogicalPlan) -> Result<(Size, f64)> {
+        let inputs = node.inputs().into_iter().map(|input| self.sizes(input));
+        let (inputs, read): (Vec<_>, Vec<_>) = inputs.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let size = self.estimates.size(node, inputs)?;
+        let read = if reads_records(node) { size.rows } else { read.into_iter().sum() };
+        Ok((size, read))
     }
 
     /// All that it does but for its expressions, if that can be told.
@@ -117,6 +150,10 @@ impl Kinds {
     }
 }
 
+fn reads_records(node: &LogicalPlan) -> bool {
+    matches!(node, LogicalPlan::TableScan(scan) if Provider::of(scan).is_some_and(Provider::reads_records))
+}
+
 /// The node's expressions, with each column named by its place and each subquery left blank, unless one is random.
 fn numbered(node: &LogicalPlan) -> Result<Option<Vec<Expr>>> {
     let exprs = node.expressions();
@@ -141,10 +178,10 @@ fn numbered(node: &LogicalPlan) -> Result<Option<Vec<Expr>>> {
 
 impl Shape {
     /// What lies within a second copy will not be run.
-    fn count_uses(&self, uses: &mut [usize]) {
+    fn count_uses(&self, worth_sharing: &HashMap<usize, bool>, uses: &mut [usize]) {
         uses[self.kind] += 1;
-        if uses[self.kind] == 1 || !self.is_worth_sharing {
-            self.inputs.iter().chain(&self.subqueries).for_each(|below| below.count_uses(uses));
+        if uses[self.kind] == 1 || worth_sharing.get(&self.kind) != Some(&true) {
+            self.inputs.iter().chain(&self.subqueries).for_each(|below| below.count_uses(worth_sharing, uses));
         }
     }
 
@@ -161,7 +198,7 @@ impl Shape {
         let (mut inputs, mut subqueries) = (self.inputs.iter(), self.subqueries.iter());
         let node = node.map_children(|input| each(&mut inputs, input))?.data;
         let node = node.map_subqueries(|wrapped| each(&mut subqueries, wrapped))?.data;
-        if !self.is_worth_sharing || uses[self.kind] < 2 {
+        if uses[self.kind] < 2 {
             return Ok(node);
         }
         let next = shared.len() + 1;

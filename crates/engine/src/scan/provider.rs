@@ -81,6 +81,10 @@ impl Provider {
         scan.source.downcast_ref::<DefaultTableSource>()?.table_provider.downcast_ref()
     }
 
+    pub fn reads_records(&self) -> bool {
+        self.scannable.format.has(RowColumn::RawRecord)
+    }
+
     /// Whether it has the same rows and columns.
     pub fn reads_like(&self, other: &Self) -> bool {
         let [(ours, folders), (theirs, other_folders)] =
