@@ -52,6 +52,15 @@ fn what_can_not_spill_names_the_flag() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_window_lets_go_of_the_text_that_it_has_passed() {
+    // Together the texts are 300 MB.
+    let sql = "SELECT count(next) FROM (SELECT lead(text) OVER (ORDER BY id) next FROM (SELECT id, repeat(name, 15) text FROM t) a) b";
+    let ran = limited(&sandbox(), "tmp", sql);
+    assert_eq!(ran.out, "199999\n", "{ran:?}");
+}
+
+#[test]
 fn a_set_holds_no_repeats() {
     let sandbox = sandbox();
     let set = "collect_set(concat(repeat('x', 200), id % 3))";

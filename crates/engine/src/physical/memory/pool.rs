@@ -31,7 +31,7 @@ impl Pool {
     }
 
     fn least_share(&self) -> usize {
-        (self.limit / 3).min(LEAST_SHARED / self.spillers.load(Relaxed).max(1))
+        self.limit.min(LEAST_SHARED / self.spillers.load(Relaxed).max(1))
     }
 }
 
