@@ -5,7 +5,8 @@ use std::time::Duration;
 use osmia::{Error, ErrorKind, Monitor};
 
 /// For the program itself and for rows on their way. It leaves some of the promised 200 MB for the time it takes to stop.
-const ALLOWANCE: u64 = 180 << 20;
+/// Unoptimised code takes about 60 MB more.
+const ALLOWANCE: u64 = if cfg!(debug_assertions) { 240 << 20 } else { 180 << 20 };
 const INTERVAL: Duration = Duration::from_millis(4);
 
 /// From now on, a statement fails if the process grows past the limit. It does nothing where there is no `/proc`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ballista_core::config::{
     BALLISTA_CLIENT_GRPC_MAX_MESSAGE_SIZE, BALLISTA_CLIENT_IO_RETRY_WAIT_TIME_MS,
-    BALLISTA_SCHEDULER_MAX_PARTITIONS_PER_TASK,
+    BALLISTA_SCHEDULER_MAX_PARTITIONS_PER_TASK, BALLISTA_SHUFFLE_READER_MAX_REQUESTS,
 };
 use ballista_core::extension::SessionConfigExt;
 use ballista_core::serde::BallistaPhysicalExtensionCodec;
@@ -15,6 +15,7 @@ use datafusion::prelude::SessionConfig;
 use datafusion_proto::physical_plan::{PhysicalExtensionCodec, PhysicalProtoConverterExtension};
 use prost::Message;
 
+use crate::inputs::FETCHES;
 use crate::protocol::LARGEST_MESSAGE;
 use crate::stage::StageExec;
 use crate::task::{Label, Plan, TaskRunner};
@@ -32,6 +33,7 @@ pub(crate) fn config() -> SessionConfig {
         .set_usize(BALLISTA_SCHEDULER_MAX_PARTITIONS_PER_TASK, 1)
         .set_usize(BALLISTA_CLIENT_GRPC_MAX_MESSAGE_SIZE, LARGEST_MESSAGE)
         .set_usize(BALLISTA_CLIENT_IO_RETRY_WAIT_TIME_MS, 300)
+        .set_usize(BALLISTA_SHUFFLE_READER_MAX_REQUESTS, FETCHES)
 }
 
 /// Without functions, since no plan of Ballista's has any.

@@ -9,6 +9,7 @@ mod client;
 mod codec;
 mod error;
 mod executor;
+mod inputs;
 mod job_service;
 mod protocol;
 mod rpc;

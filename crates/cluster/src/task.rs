@@ -17,6 +17,7 @@ use osmia_tables::monitor::{Monitor, Progress};
 use prost::Message;
 use tokio::sync::{OnceCell, mpsc};
 
+use crate::inputs::Opener;
 use crate::protocol::{self, Note, Reading, decompress, failure_text};
 use crate::rpc::Connection;
 use crate::threads::{Threads, lock};
@@ -109,10 +110,11 @@ impl TaskRunner {
         // By such a failure Ballista knows which earlier task to run again, so it must get it back as it was.
         let lost_input = Arc::new(Mutex::new(None));
         let (lost, aligned, runtime) = (lost_input.clone(), label.aligned, context.runtime_env());
+        let opener = Opener::new(context);
         let read = move |input: usize, wanted: usize| -> Result<distributed::Batches> {
             let (plan, is_aligned) =
                 inputs.get(input).zip(aligned.get(input)).ok_or_else(|| internal_datafusion_err!("no such input"))?;
-            let batches = plan.execute(if *is_aligned { partition } else { wanted }, context.clone())?;
+            let batches = opener.open(plan.clone(), if *is_aligned { partition } else { wanted });
             let lost = lost.clone();
             let keep = move |error: DataFusionError| {
                 lock(&lost).get_or_insert(error);

@@ -129,6 +129,20 @@ fn percent_explained(model: &Model, records: &[Vec<u8>]) -> u64 {
     Match::of(model, if sound.len() * 2 > records.len() { sound.as_slice() } else { records }).percent
 }
 
+/// Messages with no lengths between them pass for one, in which the last value of each field hides the others.
+pub fn check_not_run_together(framing: &Framing, model: &Model, records: &[Vec<u8>]) -> Result<()> {
+    let mut whole_files = records.iter().filter(|_| *framing == Framing::Single);
+    match whole_files.find_map(|record| model.recurring_field(record)) {
+        Some(field) => Err(format!(
+            "a file seems to hold several messages with no lengths, which can't be told apart: the field {field} of {} \
+             comes more than once. To merge each file into one row, create a table with 'framing'='single'",
+            model.name()
+        )
+        .into()),
+        None => Ok(()),
+    }
+}
+
 /// For a `model` that the user didn't name.
 pub fn warn_of_a_better_message(model: &Model, schema: &Schema, records: &[Vec<u8>], report: &Report) {
     let own = percent_explained(model, records);

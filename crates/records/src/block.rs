@@ -59,7 +59,7 @@ impl Block {
 
     /// Where each record lies in [`Block::data`].
     #[doc(hidden)]
-    pub fn ranges(&self) -> impl ExactSizeIterator<Item = Range<usize>> {
+    pub fn ranges(&self) -> impl ExactSizeIterator<Item = Range<usize>> + DoubleEndedIterator {
         self.spans.iter().map(|span| span.start..span.end)
     }
 

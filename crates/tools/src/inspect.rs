@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use osmia_formats::detection::{Sample, best_models};
+use osmia_formats::detection::{Sample, best_models, check_not_run_together};
 use osmia_formats::protobuf::locations;
 use osmia_formats::report::{describe, plural};
 use osmia_records::Framing;
@@ -98,6 +98,11 @@ pub fn inspect(path: &str, schema: &SchemaChoice, hiveconf: &[(String, String)],
         report.push(("message", message_line(&fitting, percent, schema)));
     }
     report.extend(damage_lines(&files, &surveys));
+    let doubts = files.iter().zip(&surveys).filter_map(|(file, survey)| Some((&file.location, survey.doubt.as_ref()?)));
+    report.extend(doubts.take(LINES_SHOWN).map(|(file, doubt)| ("doubt", format!("{file} {doubt}"))));
+    if let (Kind::Protobuf(framing), Some(model)) = (usual, model) {
+        report.extend(check_not_run_together(framing, model, &records).err().map(|doubt| ("doubt", doubt.to_string())));
+    }
 
     let mut properties = Vec::new();
     match (&schema.proto, model) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use osmia_formats::detection::Sample;
-use osmia_formats::record::RecordFile;
+use osmia_formats::record::{Empties, RecordFile};
 use osmia_formats::{InputFile, orc, parquet};
 use osmia_records::{Codec, Damage, Event, Extent, Framing, Options, sniff};
 use osmia_serdes::protobuf::Model;
@@ -89,6 +89,8 @@ pub(super) struct Survey {
     pub largest: usize,
     pub damage: Vec<Damage>,
     pub damage_count: u64,
+    /// About its empty records.
+    pub doubt: Option<String>,
     pub columns: Vec<Column>,
     pub contents: Contents,
 }
@@ -110,9 +112,11 @@ pub(super) fn survey(
     let options = Options { protobuf, max_size, ..Options::new(framing.clone()) };
     let mut events = RecordFile::new(file, &options, Extent::ALL, protobuf.then(|| judge(model)))?;
     let mut survey = Survey::default();
+    let mut empties = Empties::watching(&options);
     for event in &mut events {
         match event? {
             Event::Records(block) => {
+                survey.doubt = survey.doubt.take().or(empties.as_mut().and_then(|empties| empties.note(&block)));
                 for record in block.records() {
                     survey.count(record.bytes.len());
                     if let Some(syntax) = syntax {
@@ -123,6 +127,7 @@ pub(super) fn survey(
             Event::Damage(damage) => survey.note(damage),
         }
     }
+    survey.doubt = survey.doubt.take().or(empties.and_then(Empties::finish));
     Ok(Survey { codec: events.codec(), ..survey })
 }
 

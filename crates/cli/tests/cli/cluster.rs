@@ -11,7 +11,7 @@ use osmia::arrow::array::Int64Array;
 use osmia::handler::{FileRows, InputFile, InputFormat, Rows, Scan, ScanRequest, StorageHandler, Table};
 use osmia::{Column, ErrorKind, HiveType, Session};
 use osmia_engine::distributed::{self, Finished, Job};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 
 use crate::support::{Cluster, Ran, Sandbox, Server, assert_has, be32, printed, row, rows};
 
@@ -100,6 +100,24 @@ fn every_shape_of_plan_gives_the_embedded_answer() {
     let plan = on(&cluster, &sandbox, "EXPLAIN SELECT name, count(*) FROM t GROUP BY name").out;
     assert_has(&plan, &["Stage 1: 8 tasks", "files=40", "Stage 2: 2 tasks"]);
     wait_until(|| !cluster.executors.iter().any(has_shuffle_files));
+}
+
+#[test]
+fn an_executor_reads_more_tasks_rows_than_it_may_open_files() {
+    let (cluster, sandbox) = (Cluster::start(2), numbered(400, 2));
+    for executor in &cluster.executors {
+        let few = Rlimit { current: Some(100), maximum: Some(100) };
+        prlimit(Some(Pid::from_child(&executor.process)), Resource::Nofile, few).unwrap();
+    }
+    for query in [
+        "SELECT sum(id) FROM t",
+        "SELECT name, sum(id) FROM t GROUP BY name ORDER BY name",
+        "SELECT id FROM t ORDER BY -id",
+    ] {
+        let sql = format!("SET tez.grouping.max-size=30; {query}");
+        assert_has(&on(&cluster, &sandbox, &sql.replace("SELECT", "EXPLAIN SELECT")).out, &["400 tasks"]);
+        assert_eq!(assert_as_embedded(&cluster, &sandbox, &sql).status, 0);
+    }
 }
 
 #[test]

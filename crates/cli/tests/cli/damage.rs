@@ -92,6 +92,36 @@ fn zeros_inside_a_file_are_mentioned() {
 }
 
 #[test]
+fn zeros_that_may_have_invented_rows_are_mentioned() {
+    let wide = |width: usize, count: i64| -> Vec<u8> {
+        let frame = |record: Vec<u8>| [&(record.len() as u64).to_be_bytes()[8 - width..], &record].concat();
+        rows(1..=count).into_iter().flat_map(frame).collect()
+    };
+    for (framing, file, doubt) in [
+        ("be32", wide(8, 3), "lengths may be wider"),
+        ("be32", wide(8, 100), "lengths may be wider"),
+        ("varint", wide(2, 100), "lengths may be wider"),
+        ("be32", [be32(&rows(1..=50)), vec![0; 8]].concat(), "ends in empty records"),
+        ("be32", [be32(&rows(1..=1)), vec![0; 500]].concat(), "ends in empty records"),
+    ] {
+        let sandbox = Sandbox::with_table("");
+        sandbox.write("data/f", file);
+        sandbox.sql(&format!("ALTER TABLE t SET TBLPROPERTIES ('framing'='{framing}')"));
+        for size in [1, 8192] {
+            let ran = sandbox.try_sql(&format!("SET osmia.batch.size={size}; SELECT count(*) FROM t"));
+            assert_has(&ran.err, &["warning: file:data/f ", doubt]);
+        }
+        assert_has(&sandbox.run(&["inspect", "data", "--proto", "row.proto"]).out, &["-- doubt", doubt]);
+        sandbox.sql("ALTER TABLE t SET TBLPROPERTIES ('framing.allow.zeros'='true')");
+        assert_eq!(sandbox.try_sql("SELECT count(*) FROM t").err, "");
+    }
+    let sandbox = Sandbox::with_table("");
+    sandbox.write("data/f", [vec![0; 4], be32(&rows(1..=2)), vec![0; 4], be32(&rows(3..=3))].concat());
+    let ran = sandbox.try_sql("SELECT count(*) FROM t");
+    assert_eq!((ran.out.as_str(), ran.err.as_str()), ("5\n", ""));
+}
+
+#[test]
 fn excluded_files_are_left_out() {
     let sandbox = damaged();
     sandbox.write("data/staging/deep/x", "junk");

@@ -96,6 +96,15 @@ fn empty_records_show_their_framing_only_by_checksums() {
 }
 
 #[test]
+fn messages_with_no_lengths_are_not_merged_by_a_guess() {
+    assert_eq!(holding(&[("f", &row(1, "one"))]).sql(COUNT), "1\n");
+    let sandbox = holding(&[("f", &rows(1..=5).concat())]);
+    sandbox.refuses(COUNT, &["several messages with no lengths", "the field id of", "'framing'='single'"]);
+    assert_has(&create_inspected(&sandbox), &["-- doubt", "several messages with no lengths"]);
+    assert_eq!(sandbox.sql("SELECT id FROM data"), "5\n");
+}
+
+#[test]
 fn other_formats_are_named_and_not_called_damage() {
     let files: [(&[u8], &str); 3] = [
         (b"one,two\nthree,four\n", "TEXTFILE"),

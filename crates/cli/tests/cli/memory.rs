@@ -55,9 +55,19 @@ fn what_can_not_spill_names_the_flag() {
 #[cfg(target_os = "linux")]
 fn a_window_lets_go_of_the_text_that_it_has_passed() {
     // Together the texts are 300 MB.
-    let sql = "SELECT count(next) FROM (SELECT lead(text) OVER (ORDER BY id) next FROM (SELECT id, repeat(name, 15) text FROM t) a) b";
+    let sql = "SET osmia.batch.size=128; SELECT count(next) FROM (SELECT lead(text) OVER (ORDER BY id) next \
+               FROM (SELECT id, repeat(name, 15) text FROM t) a) b";
     let ran = limited(&sandbox(), "tmp", sql);
     assert_eq!(ran.out, "199999\n", "{ran:?}");
+}
+
+#[test]
+fn wide_keys_spill_in_batches_of_fewer_rows() {
+    let sandbox = sandbox();
+    let records: Vec<_> = (0..2000).map(|id| row(id, &format!("{id:030000}"))).collect();
+    sandbox.write("data/f", be32(&records));
+    let ran = limited(&sandbox, "tmp", "SELECT count(DISTINCT name) FROM t");
+    assert_eq!(ran.out, "2000\n", "{ran:?}");
 }
 
 #[test]

@@ -54,6 +54,22 @@ fn enums_are_names_or_numbers() {
 }
 
 #[test]
+fn a_uint64_is_an_exact_number() {
+    let ids = [255, 1_745_000_000_000_000_001, 1_745_000_000_000_000_002, -2, -1];
+    let sandbox = table("proto3", "message M { uint64 n = 1; }", "", &ids.map(|id| number(1, id)));
+    for (condition, hex) in [
+        ("n = '1745000000000000002'", "18377C412D0E8002"),
+        ("'18446744073709551614' = n", "FFFFFFFFFFFFFFFE"),
+        ("n > '18446744073709551614'", "FFFFFFFFFFFFFFFF"),
+        ("n IN ('18446744073709551615', '7')", "FFFFFFFFFFFFFFFF"),
+        ("n BETWEEN '1745000000000000002' AND '1745000000000000003'", "18377C412D0E8002"),
+        ("n < '255.5'", "FF"),
+    ] {
+        assert_eq!(sandbox.sql(&format!("SELECT hex(n) FROM t WHERE {condition}")), format!("{hex}\n"), "{condition}");
+    }
+}
+
+#[test]
 fn a_value_that_does_not_fit_names_its_column_and_a_type_that_would_hold_it() {
     let messages = "message M { uint64 n = 1; string s = 2; bytes b = 3; }";
     let records = [number(1, 5), [number(1, -1), bytes(2, "12.5"), bytes(3, [0xFF])].concat()];

@@ -1,7 +1,7 @@
 //! The table functions: `protobuf(…)` and `rejects(…)`.
 
 use osmia_catalog::{Properties, Storage, TableKind};
-use osmia_formats::detection::warn_of_a_better_message;
+use osmia_formats::detection::{check_not_run_together, warn_of_a_better_message};
 use osmia_formats::protobuf::load_schema;
 use osmia_hiveql::SqlError;
 use osmia_hiveql::ast::{Name, TableName};
@@ -67,6 +67,7 @@ impl Execution<'_> {
             self.report.warn(lost_column);
         }
         if let Some((framing, records)) = framing_of_folder(&stores, &partitions, &exclusions, &model, &self.report)? {
+            check_not_run_together(&framing, &model, &records)?;
             if message.is_none() {
                 warn_of_a_better_message(&model, &loaded, &records, &self.report);
             }

@@ -1,6 +1,7 @@
 //! The input format for everything made of records: a codec, a framing and a SerDe.
 
 mod diagnosis;
+mod empties;
 mod file;
 mod lines;
 mod output;
@@ -19,6 +20,7 @@ use output::output_codec;
 use rejects::Rejects;
 use scan::RecordScan;
 
+pub use empties::Empties;
 pub use file::{Judge, RecordFile};
 pub(crate) use lines::check_line_properties;
 

@@ -9,7 +9,7 @@ use osmia_serdes::{Decoder, Located, RecordError, StagedDecoder};
 use osmia_types::{Error, ErrorKind, Result};
 
 use super::diagnosis::diagnose;
-use super::{Judge, RecordFile, RecordFormat};
+use super::{Empties, Judge, RecordFile, RecordFormat};
 use crate::filter::{ColumnSupply, Filters, Values};
 use crate::{FileRows, InputFile, RowColumn, Rows, Scan, ScanRequest};
 
@@ -40,7 +40,7 @@ impl Scan for RecordScan {
             Extent { split: file.range(), positions },
             self.judge.clone(),
         )?;
-        let events = events.take_while(move |event| match event {
+        let events = self.clone().warning_of_empties(file.clone(), events).take_while(move |event| match event {
             Ok(Event::Records(block)) => block.records().next().is_none_or(|first| first.position < limit),
             _ => true,
         });
@@ -81,6 +81,27 @@ impl RecordScan {
         })
     }
 
+    fn warning_of_empties(
+        self: Arc<Self>,
+        file: InputFile,
+        mut events: RecordFile,
+    ) -> impl Iterator<Item = Result<Event>> {
+        let mut empties = Empties::watching(&self.options);
+        std::iter::from_fn(move || {
+            let event = events.next();
+            let doubt = match &event {
+                Some(Ok(Event::Records(block))) => empties.as_mut().and_then(|empties| empties.note(block)),
+                // A scan with a limit ends before its file does.
+                None if self.request.offset_limit == u64::MAX => empties.take().and_then(Empties::finish),
+                _ => None,
+            };
+            if let Some(doubt) = doubt {
+                self.request.report.warn(format!("{} {doubt}", file.name()));
+            }
+            event
+        })
+    }
+
     fn build(&self, file: &InputFile, block: &Block) -> Result<Vec<ArrayRef>> {
         if let Some(position) = self.decoder.first_too_heavy(block, self.request.memory_limit.max(ALWAYS_BUILT)) {
             let message = "a record's columns need more memory than the limit allows; raise --memory-limit, or read \
@@ -88,24 +109,17 @@ impl RecordScan {
             return Err(Error::new(ErrorKind::Memory, message).in_file(file.name(), Some(position)));
         }
         let failed = |error| self.failure(file, error);
-        let arrays = match &self.filter {
+        match &self.filter {
             Some((filters, decoder)) => {
                 let located = decoder.locate(block, self.request.warnings()).map_err(failed)?;
-                filters.apply(&mut LocatedRows { scan: self, file, block, located }, block.records().len(), None)?
+                filters.apply(&mut LocatedRows { scan: self, file, block, located }, block.records().len(), None)
             }
             None => {
                 let mut arrays = self.decoder.decode(block, self.request.warnings()).map_err(failed)?;
                 arrays.extend(self.request.row_columns.iter().map(|column| row_column(*column, block)));
-                arrays
+                Ok(arrays)
             }
-        };
-        if !self.options.allow_zeros && !self.options.framing.survives_bad_records() && has_long_gap(block) {
-            let advice = "which may be zeros that a crash left; if they are records, set 'framing.allow.zeros'='true'";
-            self.request
-                .report
-                .warn(format!("{} has a run of {LONG_GAP} or more empty records, {advice}", file.name()));
         }
-        Ok(arrays)
     }
 
     fn failure(&self, file: &InputFile, error: RecordError) -> Error {
@@ -155,16 +169,6 @@ fn row_column(column: RowColumn, block: &Block) -> ArrayRef {
         RowColumn::RowInBlock => Arc::new(Int64Array::from_iter_values(records.map(|record| record.row as i64))),
         RowColumn::RawRecord => Arc::new(BinaryViewArray::from_iter_values(records.map(|record| record.bytes))),
     }
-}
-
-/// As many as 512 zero bytes make in be32.
-const LONG_GAP: usize = 128;
-
-/// Any long run holds one of the records that this looks at first.
-fn has_long_gap(block: &Block) -> bool {
-    let lengths = || block.ranges().map(|range| range.len());
-    lengths().step_by(LONG_GAP).any(|length| length == 0)
-        && lengths().collect::<Vec<_>>().split(|length| *length > 0).any(|run| run.len() >= LONG_GAP)
 }
 
 fn with_diagnosis(damage: Damage, file: &InputFile, options: &Options) -> Damage {

@@ -61,7 +61,7 @@ pub(crate) fn holds_map(ty: &HiveType) -> bool {
 }
 
 /// Hive reads a constant as the type of the column beside it, if it can. So `id = '9007199254740993'` is exact, and a
-/// FLOAT column can equal `0.1D`.
+/// FLOAT column can equal `0.1D`. Unlike Hive, this holds for a whole DECIMAL too, which is what a uint64 is.
 fn adapted(constant: &Typed, other: &Typed, cx: &Context) -> Option<Typed> {
     let usable = constant.ty == HiveType::String || constant.ty.is_numeric();
     if !usable || constant.constant().is_none() || other.constant().is_some() || constant.ty == other.ty {
@@ -73,6 +73,9 @@ fn adapted(constant: &Typed, other: &Typed, cx: &Context) -> Option<Typed> {
     match &other.ty {
         HiveType::Char(_) if is_column && constant.ty.is_text() => Some(Typed::string(text.trim_end_matches(' '))),
         HiveType::Float | HiveType::Double if is_column => constants::literal(&other.ty, text, cx).ok(),
+        HiveType::Decimal(_, 0) if constant.ty == HiveType::String && text.parse::<i128>().is_ok() => {
+            constants::literal(&HiveType::Decimal(38, 0), text, cx).ok()
+        }
         whole if whole.is_integer() => constants::literal(whole, text, cx).ok(),
         _ => None,
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BinaryViewArray, Int32Array, Int64Array};
+use arrow::array::{ArrayRef, BinaryViewArray, Decimal128Array, Int32Array, Int64Array};
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
 use osmia_types::HiveType;
@@ -45,11 +45,24 @@ fn hex(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     if value.ty.is_integer() {
         return bind("hex:number", hex_numbers, &[HiveType::BigInt], STRING, vec![value], cx);
     }
+    // The type of a uint64. Hive would give the codes of its digits.
+    if value.ty == HiveType::Decimal(20, 0) {
+        return Ok(kernel("hex:unsigned", hex_unsigned, vec![value], STRING, cx));
+    }
     Ok(kernel("hex", hex_bytes, vec![as_bytes(value, cx)?], STRING, cx))
 }
 
 fn hex_numbers(args: &Arguments) -> Result<ArrayRef> {
     texts(args.get::<Int64Array>(0)?.iter().map(|number| number.map(|number| format!("{number:X}"))))
+}
+
+/// A negative number is written as a BIGINT would be, and is NULL if none holds it.
+fn hex_unsigned(args: &Arguments) -> Result<ArrayRef> {
+    let digits = |number: i128| match number < 0 {
+        true => i64::try_from(number).ok().map(|number| format!("{number:X}")),
+        false => Some(format!("{number:X}")),
+    };
+    texts(args.get::<Decimal128Array>(0)?.iter().map(|number| number.and_then(digits)))
 }
 
 fn hex_bytes(args: &Arguments) -> Result<ArrayRef> {

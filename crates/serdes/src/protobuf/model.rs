@@ -1,6 +1,6 @@
 //! A message type and all that it reaches, as plain data.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow::array::StringViewArray;
@@ -125,6 +125,15 @@ impl Model {
     /// Whether a table with no column list has this column.
     pub fn has_column(&self, name: &str) -> bool {
         self.messages[0].fields.iter().any(|field| field.column == name)
+    }
+
+    /// A top-level field that is not repeated, and yet comes more than once in the record.
+    pub fn recurring_field(&self, record: &[u8]) -> Option<&str> {
+        let mut seen = HashSet::new();
+        let known = wire::fields(record, 0).flatten().filter_map(|(number, value)| {
+            self.messages[0].field(number).filter(|field| !field.repeated && field.accepts(value.wire_type()))
+        });
+        known.map(|field| field.name.as_str()).find(|name| !seen.insert(*name))
     }
 
     /// Whether an occurrence counts as an unknown field, since a closed enum lacks its number. A map's whole entry

@@ -19,7 +19,7 @@ use crate::error::to_datafusion;
 use crate::scan::{Provider, ScanEstimate};
 
 /// Operators join batches up to a number of rows. That is lowered so that a batch takes about this much.
-const BATCH_BYTES: f32 = 2e6;
+const BATCH_BYTES: f32 = 1e6;
 /// What is assumed of a value's size, and of a list's length.
 const VALUE_BYTES: f64 = 16.0;
 const LIST_LENGTH: f64 = 4.0;
@@ -55,7 +55,8 @@ impl Estimates {
         Ok(self.0.entry(name.to_owned()).or_default())
     }
 
-    /// The most rows that a batch should have. It also looks into the scans whose text or lists are sorted.
+    /// The most rows that a batch should have. It also looks into the scans whose text or lists are sorted, or
+    /// are the keys of groups, which are sorted when they spill.
     pub(super) fn batch_size(&mut self, plan: &LogicalPlan) -> Result<usize> {
         self.look_below_sorts(plan, false)?;
         let widths = self.0.values().map(|scan| scan.columns.values().map(|column| column.bytes).sum::<f32>());
@@ -63,15 +64,19 @@ impl Estimates {
     }
 
     fn look_below_sorts(&mut self, plan: &LogicalPlan, is_sorted: bool) -> Result<TreeNodeRecursion> {
+        let has_large = |columns: usize| {
+            plan.schema().fields().iter().take(columns).any(|field| field.data_type().primitive_width().is_none())
+        };
         let is_sorted = match plan {
             LogicalPlan::TableScan(scan) if is_sorted => {
-                let has_large =
-                    plan.schema().fields().iter().any(|field| field.data_type().primitive_width().is_none());
-                return has_large.then(|| self.of_scan(scan)).transpose().map(|_| TreeNodeRecursion::Continue);
+                return has_large(usize::MAX)
+                    .then(|| self.of_scan(scan))
+                    .transpose()
+                    .map(|_| TreeNodeRecursion::Continue);
             }
             LogicalPlan::Sort(sort) => sort.fetch.is_none_or(|kept| kept > 1000),
             LogicalPlan::Window(_) => true,
-            LogicalPlan::Aggregate(_) => false,
+            LogicalPlan::Aggregate(aggregate) => has_large(aggregate.group_expr.len()),
             _ => is_sorted,
         };
         plan.apply_children(|input| self.look_below_sorts(input, is_sorted))

@@ -45,7 +45,7 @@ impl Memory {
         let limit = self.limit() - self.uncounted();
         let disk = DiskManagerBuilder::default()
             .with_temp_file_factory(Arc::new(spill::Unnamed))
-            .with_max_spill_merge_fan_in(pool::MERGED_AT_ONCE);
+            .with_max_spill_merge_fan_in(pool::merged_at_once(limit));
         let builder = RuntimeEnvBuilder::new().with_memory_pool(Arc::new(pool::Pool::new(limit)));
         Ok(builder.with_disk_manager_builder(disk).build_arc()?)
     }

@@ -2,7 +2,7 @@
 //!
 //! Each that can spill gets an equal share, since a greedy one would leave the others too little even to spill. A
 //! sort's merges stand outside: in the pool, the first would take all that is free and the next would fail.
-//! [`MERGED_AT_ONCE`] bounds them instead. Under a small limit, an equal share can be too little to merge what was spilled,
+//! [`merged_at_once`] bounds them instead. Under a small limit, an equal share can be too little to merge what was spilled,
 //! so each may then have a little more.
 
 use std::fmt;
@@ -12,11 +12,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use datafusion::common::Result;
 use datafusion::execution::memory_pool::{FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
 
-/// Spill files, of each of which a merge holds a batch or two.
-pub(super) const MERGED_AT_ONCE: usize = 16;
-
 /// What the operators that can spill may have between them, however small the limit.
 const LEAST_SHARED: usize = 64 << 20;
+
+/// How many spill files a merge reads at once. It holds a few batches of each.
+pub(super) fn merged_at_once(limit: usize) -> usize {
+    (limit / (8 << 20)).clamp(6, 16)
+}
 
 #[derive(Debug)]
 pub(super) struct Pool {
