@@ -119,6 +119,9 @@ fn from_value(value: &Value, field: &FieldDescriptor, ty: &HiveType) -> Cell {
         (Value::I64(value), _) => Cell::Number((*value).into()),
         (Value::U32(value), _) => Cell::Number((*value).into()),
         (Value::U64(value), _) => Cell::Number((*value).into()),
+        // Arrow orders NaNs by their bits, so a column holds only the one that is above every number.
+        (Value::F32(value), _) if value.is_nan() => Cell::Number(f32::NAN.to_bits().into()),
+        (Value::F64(value), _) if value.is_nan() => Cell::Number(f64::NAN.to_bits().into()),
         (Value::F32(value), _) => Cell::Number(value.to_bits().into()),
         (Value::F64(value), _) => Cell::Number(value.to_bits().into()),
         (Value::String(text), _) => Cell::Bytes(text.clone().into()),
