@@ -35,8 +35,9 @@ def compile_java(job: Job, hadoop: str = "") -> str:
         raise Failure("needs javac and protoc: see --help")
     jars = os.environ.get("RACE_CLASSPATH")
     if not jars:
-        installed = subprocess.run(["dpkg", "-L", "libprotobuf-java", "libsnappy-java"], capture_output=True, text=True)
-        jars = os.pathsep.join(re.findall(r"(?m)^.*/(?:protobuf|snappy-java)\.jar$", installed.stdout))
+        packages = ["libprotobuf-java", "libsnappy-java", "libzstd-jni-java"]
+        installed = subprocess.run(["dpkg", "-L", *packages], capture_output=True, text=True)
+        jars = os.pathsep.join(re.findall(r"(?m)^.*/(?:protobuf|snappy-java|zstd-jni)\.jar$", installed.stdout))
     jars = f"{jars}{os.pathsep}{hadoop}" if hadoop else jars
     build, query = Path(job["build"]), job["query"]
     if not (build / "Peer.class").exists():

@@ -17,17 +17,18 @@ from data import HERE, Job, files, linked, table_ddl
 from processes import Command, Resident, Runner, Sample, once
 
 PROTOBUF_LAYOUTS = ["be32-snappy", "varint-snappy", "varint"]
-LAYOUTS = [*PROTOBUF_LAYOUTS, "text"]
+CODEC_LAYOUTS = ["varint-zstd", "varint-gzip"]
+LAYOUTS = [*PROTOBUF_LAYOUTS, *CODEC_LAYOUTS, "text"]
 READS = {
-    "chdb": ["varint-snappy", "varint", "text"],
+    "chdb": ["varint-snappy", "varint", *CODEC_LAYOUTS, "text"],
     "duckdb": ["text"],
-    "ptars": PROTOBUF_LAYOUTS,
+    "ptars": PROTOBUF_LAYOUTS + CODEC_LAYOUTS,
     "upb": PROTOBUF_LAYOUTS,
     "serde": ["be32-snappy"],
-    "java": PROTOBUF_LAYOUTS,
+    "java": PROTOBUF_LAYOUTS + CODEC_LAYOUTS,
     "spark": ["be32-snappy"],
     "hive": ["be32-snappy"],
-    "floor": PROTOBUF_LAYOUTS,
+    "floor": PROTOBUF_LAYOUTS + CODEC_LAYOUTS,
 }
 JVM_FLAGS = ["-XX:+UseParallelGC", "-Xmn64m"]
 JIT_CPU_SECONDS = 2.0
@@ -35,6 +36,8 @@ JIT_CPU_SECONDS = 2.0
 
 def can_run(engine: str, query: dict[str, Any], layout: str) -> bool:
     if layout not in READS.get(engine, LAYOUTS) or (layout == "text" and not query.get("text")):
+        return False
+    if layout in CODEC_LAYOUTS and not query.get("codecs"):
         return False
     if engine == "floor":  # it gives each thread whole files, which is no floor for a single file
         return bool(query["files"] != "big")

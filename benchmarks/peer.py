@@ -80,6 +80,8 @@ def plain_bytes(path: str, layout: str) -> bytes:
     data = Path(path).read_bytes()
     if layout == "varint":
         return data
+    if layout in ("varint-zstd", "varint-gzip"):
+        return bytes(getattr(cramjam, layout.removeprefix("varint-")).decompress(data))
     at, header = (16, 4) if layout == "be32-snappy" else (0, 8)
     view, chunks = memoryview(data), []
     while at < len(data):
@@ -152,7 +154,7 @@ def ptars_engine(job: Job) -> Run:
         if layout == "varint":
             return handler.read_size_delimited_file(path)
         data = plain_bytes(path, layout)
-        if layout == "varint-snappy":  # its reader takes only a path to uncompressed bytes
+        if layout.startswith("varint-"):  # its reader takes only a path to uncompressed bytes
             os.ftruncate(memory, os.pwrite(memory, data, 0))
             return handler.read_size_delimited_file(f"/proc/self/fd/{memory}")
         cuts = boundaries(data, layout)  # records alternate with the prefixes between them

@@ -6,8 +6,8 @@ osmia is timed as a whole process. The engines take turns, and files come from t
 A peer that takes twice as long as the fastest one gets no more runs once it has had --patience seconds.
 MB/s counts uncompressed record bytes, or the bytes of text. RSS is the peak over a process's life,
 summed over an engine's processes; the kernel never reports osmia's below this script's own.
-The Java engines need JDK 17, Maven and `apt-get install protobuf-compiler libprotobuf-java libsnappy-java`;
-RACE_CLASSPATH names other protobuf and snappy-java jars.
+The Java engines need JDK 17, Maven and `apt-get install protobuf-compiler libprotobuf-java libsnappy-java
+libzstd-jni-java`; RACE_CLASSPATH names other protobuf, snappy-java and zstd-jni jars.
 """
 
 import argparse

@@ -1,13 +1,16 @@
 #!/usr/bin/env python3
-"""Generates the dump, events, wide and scattered tables. Needs numpy and pyarrow."""
+"""Generates the tables of the race. Needs numpy and pyarrow."""
 
 import re
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from public_shapes import examples, traces, transit
 from wire import (
+    EPOCH,
     Column,
     Rng,
     Table,
@@ -29,7 +32,6 @@ from wire import (
 )
 
 NULL = rb"\N"
-EPOCH = 1_700_000_000
 COUNTRIES = (
     "CN US IN BR ID JP DE GB RU FR MX KR VN TR IT ES CA TH PH PL "
     "AU NL EG AR NG ZA SE MY CO UA PK SA CL BE CH AT NO NZ IE IS"
@@ -208,6 +210,48 @@ def scattered(rng: Rng, row: np.ndarray) -> Column:
     return when(writer == 0, first, when(writer == 1, second, third))
 
 
+def untidy(rng: Rng, row: np.ndarray) -> Column:
+    """Three parts, in any of their six orders."""
+    n = len(row)
+    flag_counts, hop_counts, label_counts = rng.poisson(3, n), rng.poisson(2.5, n), rng.poisson(1.5, n)
+    hops = int(hop_counts.sum())
+    code_counts = rng.poisson(1.5, hops)
+    hop = delimited(
+        8,
+        delimited(1, pick(rng, hops, [f"{word}.internal" for word in words(12, 60)])),
+        integer(2, rng.lognormal(3, 1.2, hops).astype(np.int64)),
+        repeat(integer(3, STATUSES[skewed(rng, int(code_counts.sum()), len(STATUSES), 1.8)]), code_counts),
+    )
+    gateway = join(
+        integer(1, 3_000_000_000 + row),
+        integer(2, EPOCH * 1000 + row * 5),
+        delimited(5, pick(rng, n, [f"/api/v2/{word}/" for word in words(13, 150)]), digits(skewed(rng, n, 90_000))),
+        delimited(
+            6,
+            delimited(1, pick(rng, n, [f"Shop/7.1 ({system})" for system in SYSTEMS])),
+            delimited(2, pick(rng, n, COUNTRIES, 1.3)),
+            when(rng.random(n) < 0.6, integer(3, 700 + skewed(rng, n, 30))),
+        ),
+        repeat(integer(7, 100 + skewed(rng, int(flag_counts.sum()), 400)), flag_counts),
+    )
+    service = join(
+        delimited(3, pick(rng, n, words(14, 40))),
+        integer(4, STATUSES[skewed(rng, n, len(STATUSES), 1.8)]),
+        repeat(hop, hop_counts),
+        when(rng.random(n) < 0.7, delimited(99, pick(rng, n, [f"build-{word}" for word in words(15, 9)]))),
+    )
+    meter = join(
+        when(rng.random(n) < 0.9, integer(9, rng.lognormal(8.5, 1.6, n).astype(np.int64))),
+        repeat(delimited(20, pick(rng, int(label_counts.sum()), words(16, 70))), label_counts),
+        when(rng.random(n) < 0.5, fixed(21, rng.integers(1, 99, n) / 16)),
+        when(rng.random(n) < 0.3, integer(22, rng.integers(-5, 6, n))),
+    )
+    order, records = rng.integers(0, 6, n), join(gateway, service, meter)
+    for number, parts in enumerate(permutations([gateway, service, meter])):
+        records = when(order == number, join(*parts), records)
+    return records
+
+
 if __name__ == "__main__":
     main(
         {
@@ -215,6 +259,10 @@ if __name__ == "__main__":
             "events": Table(events, 1_000_000),
             "wide": Table(wide, 640_000),
             "scattered": Table(scattered, 2_000_000),
+            "untidy": Table(untidy, 1_560_000),
+            "traces": Table(traces, 35_000, codecs=True),
+            "examples": Table(examples, 3_000, codecs=True),
+            "transit": Table(transit, 3_600, codecs=True),
         },
         __file__,
     )

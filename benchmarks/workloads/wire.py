@@ -18,11 +18,13 @@ import pyarrow.compute as pc
 Column: TypeAlias = pa.BinaryArray  # one byte string per record
 Rng: TypeAlias = np.random.Generator
 
+EPOCH = 1_700_000_000
 PARTS = 8
 SMALL_FILES = 20_000
 SNAPPY_JAVA_HEADER = b"\x82SNAPPY\x00" + struct.pack(">II", 1, 1)
 SNAPPY_JAVA_CHUNK = 32 * 1024
 HADOOP_BLOCK = 218_422  # the most Hadoop's default 256 KiB buffer takes in one block
+STREAMS = [("zstd", ".zst", 3), ("gzip", ".gz", 6)]  # at their commands' default levels
 
 
 def _column(data: pa.Buffer | np.ndarray | bytes, ends: np.ndarray) -> Column:
@@ -43,7 +45,7 @@ def join(*pieces: Column | bytes) -> Column:
     return pc.binary_join_element_wise(*pieces, b"")
 
 
-def when(present: np.ndarray, column: Column, otherwise: Column | bytes = b"") -> Column:
+def when(present: np.ndarray, column: Column | bytes, otherwise: Column | bytes = b"") -> Column:
     return pc.if_else(present, column, otherwise)
 
 
@@ -58,6 +60,10 @@ def digits(values: np.ndarray) -> Column:
 
 def raw(values: np.ndarray) -> Column:
     return _column(values.view(np.uint8), np.arange(1, len(values) + 1) * values.itemsize)
+
+
+def noise(rng: Rng, sizes: np.ndarray) -> Column:
+    return _column(rng.bytes(int(sizes.sum())), np.cumsum(sizes))
 
 
 def hexadecimal(column: Column) -> Column:
@@ -147,6 +153,7 @@ class Table:
     make: Callable[[Rng, np.ndarray], Column]  # row numbers -> serialised records
     records: int  # at scale 1
     big_and_small: bool = False
+    codecs: bool = False  # also as zstd and gzip
     lines: Callable[[Rng, np.ndarray], Column] | None = None  # the same rows for the text layout
 
 
@@ -165,6 +172,10 @@ def _write(folder: Path, table: Table, scale: float) -> dict[str, int]:
             cuts = np.linspace(0, per_part, small_per_part + 1).astype(int)
             for i, (start, end) in enumerate(pairwise(cuts)):
                 _append(folder, [("small", part * small_per_part + i)], be32[start:end], varints[start:end])
+        for codec, suffix, level in STREAMS if table.codecs else ():
+            path = folder / "parts" / f"varint-{codec}" / f"part-{part:05}.pb{suffix}"
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(pa.Codec(codec, level).compress(_bytes(varints)))
         if table.lines:
             path = folder / "parts" / "text" / f"part-{part:05}.tsv"
             path.parent.mkdir(exist_ok=True)
@@ -179,7 +190,7 @@ def main(tables: dict[str, Table], source: str) -> None:
     parser.add_argument("--scale", type=float, default=1.0, help="1 is about 300 MB a table")
     parser.add_argument("--tables", nargs="+", choices=list(tables), default=list(tables))
     args = parser.parse_args()
-    sources = [Path(__file__), Path(source), *sorted(Path(source).parent.glob("*.proto"))]
+    sources = [Path(__file__), *sorted(p for p in Path(source).parent.iterdir() if p.suffix in (".py", ".proto"))]
     stamp = hashlib.sha256(b"".join(p.read_bytes() for p in sources) + str(args.scale).encode()).hexdigest()
     for name in args.tables:
         folder = args.out / name

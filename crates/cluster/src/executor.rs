@@ -1,12 +1,15 @@
 //! An executor's process.
 
+use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use ballista_core::registry::BallistaFunctionRegistry;
 use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use osmia_engine::Session;
 use osmia_types::Result;
 
@@ -74,6 +77,16 @@ impl Executor {
         let worker = osmia_engine::worker(&self.session, own.to_string());
         let vcores = worker.slots();
         let runner = Arc::new(TaskRunner::new(worker, connection)?);
+        // Ballista would make a folder, and copy all of DataFusion's functions, for each task.
+        let runtime = RuntimeEnvBuilder::new().with_temp_file_path(folder).with_max_temp_directory_size(u64::MAX);
+        let runtime = runtime.build_arc().map_err(|error| failed(format!("cannot use {folder}"), error))?;
+        let no_functions = BallistaFunctionRegistry {
+            scalar_functions: HashMap::new(),
+            aggregate_functions: HashMap::new(),
+            window_functions: HashMap::new(),
+            higher_order_functions: HashMap::new(),
+        };
+        let session = codec::config();
         let config = Arc::new(ExecutorProcessConfig {
             external_host: Some(host.clone()),
             bind_host: host,
@@ -89,7 +102,9 @@ impl Executor {
             job_data_clean_up_interval_seconds: 3600,
             grpc_max_decoding_message_size: LARGEST_MESSAGE as u32,
             grpc_max_encoding_message_size: LARGEST_MESSAGE as u32,
-            override_config_producer: Some(Arc::new(codec::config)),
+            override_config_producer: Some(Arc::new(move || session.clone())),
+            override_runtime_producer: Some(Arc::new(move |_| Ok(runtime.clone()))),
+            override_function_registry: Some(Arc::new(no_functions)),
             override_physical_codec: Some(Codec::shared(Some(runner.clone()))),
             ..ExecutorProcessConfig::default()
         });

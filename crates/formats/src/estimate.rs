@@ -40,11 +40,13 @@ pub struct ColumnEstimate {
     pub nulls: f32,
     /// In memory, for each row.
     pub bytes: f32,
+    /// The same, if each list and map had just one element.
+    pub exploded_bytes: f32,
 }
 
 impl Default for ColumnEstimate {
     fn default() -> Self {
-        Self { distinct: None, range: None, nulls: 0.0, bytes: ASSUMED_VALUE_BYTES }
+        Self { distinct: None, range: None, nulls: 0.0, bytes: ASSUMED_VALUE_BYTES, exploded_bytes: ASSUMED_VALUE_BYTES }
     }
 }
 
@@ -90,7 +92,8 @@ impl ColumnEstimate {
         };
         let distinct = parts.iter().map(scaled).try_fold(1.0_f32, |most, distinct| Some(most.max(distinct?)));
         let distinct = distinct.into_iter().chain(span(range)).reduce(f32::min).map(|distinct| distinct.min(rows));
-        Self { distinct, range, nulls: mean(|part| part.nulls), bytes: mean(|part| part.bytes) }
+        let (bytes, exploded_bytes) = (mean(|part| part.bytes), mean(|part| part.exploded_bytes));
+        Self { distinct, range, nulls: mean(|part| part.nulls), bytes, exploded_bytes }
     }
 
     /// From the first `values` of `rows` rows.
@@ -105,7 +108,17 @@ impl ColumnEstimate {
         // The count is taken to go on growing as it did from half of the sample to all of it.
         let distinct =
             distinct_counts(values).map(|[half, all]| all * (rows / count).max(1.0).powf((all / half).log2()));
-        Self { distinct: distinct.map(|distinct| distinct.min(rows.max(1.0))), range, nulls, bytes }
+        let distinct = distinct.map(|distinct| distinct.min(rows.max(1.0)));
+        Self { distinct, range, nulls, bytes, exploded_bytes: exploded_bytes(values) }
+    }
+}
+
+fn exploded_bytes(values: &dyn Array) -> f32 {
+    match values.data_type() {
+        DataType::List(_) => exploded_bytes(values.as_list::<i32>().values()),
+        DataType::Map(..) => exploded_bytes(values.as_map().entries()),
+        DataType::Struct(_) => values.as_struct().columns().iter().map(|field| exploded_bytes(field)).sum(),
+        _ => bytes_of(values) as f32 / values.len().max(1) as f32,
     }
 }
 

@@ -31,7 +31,7 @@ pub mod settings;
 pub use by_position::ByPosition;
 pub use handler::{
     Access, Compiled, Encoded, FileRows, FileWriter, Host, InputFile, InputFormat, OutputFormat, Registry, RowColumn,
-    Rows, Scan, ScanRequest, StorageHandler, StoredFile, Table, choose,
+    Rows, Scan, ScanRequest, StorageHandler, StoredFile, Table, choose, in_jobs,
 };
 pub use record::RecordFormat;
 

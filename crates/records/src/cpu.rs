@@ -1,18 +1,53 @@
 //! Lets a default build use the instructions of the processor that it runs on.
 
+#[cfg(target_arch = "x86_64")]
+static HAS_WIDE_VECTORS: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+    use std::is_x86_feature_detected as has;
+    has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt")
+});
+
 /// Runs `work` compiled for AVX2 and BMI, if the processor has them. Only what is inlined into `work` gains, so it and
 /// its callees need `#[inline(always)]`.
 #[inline(always)]
 pub fn with_wide_vectors<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2") {
-        #[target_feature(enable = "avx2,bmi1,bmi2")]
+    if *HAS_WIDE_VECTORS {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
         fn widened<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        // SAFETY: the processor has each feature, as just checked. This makes the walk over records 1.8 times as fast.
+        // SAFETY: the processor has each feature, as checked. This makes the walk over records 1.8 times as fast.
         // The code is the same either way, and the tests of each caller hold it equal to a reference.
         return unsafe { widened(work) };
     }
     work()
+}
+
+/// The top bit of each byte.
+#[inline(always)]
+pub fn high_bits(bytes: &[u8; 16]) -> u16 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every such processor has SSE2, and the load takes just these bytes. By multiplications, finding a text's
+    // separators takes twice as long. The test below holds it equal to its definition.
+    return unsafe {
+        use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8};
+        _mm_movemask_epi8(_mm_loadu_si128(bytes.as_ptr().cast())) as u16
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    {
+        // The multiplication moves all eight bits into the last byte.
+        let of_word = |word: u128| ((word as u64 & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56) as u16;
+        of_word(u128::from_le_bytes(*bytes)) | of_word(u128::from_le_bytes(*bytes) >> 64) << 8
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_byte_gives_its_top_bit() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for bytes in (0..1000).map(|_| rng.u128(..).to_le_bytes()) {
+            assert_eq!(super::high_bits(&bytes), bytes.iter().rev().fold(0, |bits, byte| bits << 1 | u16::from(byte >> 7)));
+        }
+    }
 }

@@ -1,9 +1,11 @@
 //! A file's stored bytes on their way to being plain ones.
 
 use crate::buffer::Buffer;
-use crate::codec::{Codec, Decoder, Input, Output, Stop};
+use crate::codec::{Codec, Decoder, Input, Offers, Output, Stop, Unpacked};
 
 const READ_SIZE: usize = 128 << 10;
+/// The system copies a file's bytes up to twice as fast to an address that equals their offset, modulo this.
+pub(crate) const ALIGNMENT: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Decompressor {
@@ -18,11 +20,13 @@ pub(crate) struct Decompressor {
     decoder: Option<Box<dyn Decoder>>,
     /// Plain bytes still to be dropped, after a seek.
     unwanted: u64,
+    pub offers: Option<Offers>,
 }
 
 pub(crate) enum Decompressed {
     More,
     NeedInput,
+    NeedOffer,
     End,
     Fault {
         reason: String,
@@ -60,7 +64,8 @@ impl Decompressor {
         plain: &mut Buffer,
         read: impl FnOnce(u64, &mut [u8]) -> Result<usize, E>,
     ) -> Result<(), E> {
-        self.stored.remove_front(std::mem::take(&mut self.used));
+        self.stored.remove_front(self.used - self.used % ALIGNMENT);
+        self.used %= ALIGNMENT;
         let buffer = if self.codec == Some(Codec::None) { plain } else { &mut self.stored };
         let size = read(self.wanted, buffer.room(READ_SIZE))?.min(READ_SIZE);
         buffer.commit(size);
@@ -77,8 +82,29 @@ impl Decompressor {
         }
     }
 
+    /// `None` if it has to decode the next bytes itself.
+    fn take_offer(&mut self, plain: &mut Buffer) -> Option<Decompressed> {
+        let mut waiting = self.offers.as_ref()?.waiting();
+        let at = self.wanted - (self.stored.len() - self.used) as u64;
+        waiting.runs.retain(|run| run.stored.end > at);
+        if waiting.runs.is_empty() {
+            return (!waiting.is_closed).then_some(Decompressed::NeedOffer);
+        }
+        let fits = |run: &mut Unpacked| {
+            run.stored.start == at && run.plain.is_some() && Some(run.codec) == self.codec && self.unwanted == 0
+        };
+        let run = waiting.runs.pop_front_if(fits)?;
+        plain.extend(&run.plain?);
+        self.used = self.stored.len() - self.wanted.saturating_sub(run.stored.end) as usize;
+        self.wanted = self.wanted.max(run.stored.end);
+        Some(Decompressed::More)
+    }
+
     /// Appends some plain bytes.
     pub fn supply(&mut self, plain: &mut Buffer, max_size: usize) -> Decompressed {
+        if let Some(supplied) = self.take_offer(plain) {
+            return supplied;
+        }
         let (Some(codec), Some(decoder)) = (self.codec, &mut self.decoder) else {
             return if self.exhausted { Decompressed::End } else { Decompressed::NeedInput };
         };

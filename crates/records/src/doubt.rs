@@ -34,7 +34,7 @@ pub fn first_doubt<E>(
                 let reason = format!("{reason}; none of its {} bytes from here on can be trusted", source.doubted());
                 return Ok(Some(Damage::fatal(position - source.doubted(), reason, &[])));
             }
-            Decompressed::End | Decompressed::Fault { .. } => return Ok(None),
+            Decompressed::End | Decompressed::NeedOffer | Decompressed::Fault { .. } => return Ok(None),
         }
     }
 }

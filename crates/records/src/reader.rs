@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::buffer::Buffer;
-use crate::decompressor::{Decompressed, Decompressor};
+use crate::decompressor::{ALIGNMENT, Decompressed, Decompressor};
 use crate::framing::{Found, Framer, Step, Window};
-use crate::{Block, Codec, DEFAULT_MAX_SIZE, Damage, Event, Framing, codec, sniff};
+use crate::{Block, Codec, DEFAULT_MAX_SIZE, Damage, Event, Framing, Offers, codec, sniff};
 
 /// How much of a file decides its codec: enough for the first chunk of a Hadoop block.
 pub const HEAD_SIZE: usize = 320 << 10;
@@ -114,6 +114,11 @@ impl Reader {
         self.doubt = doubt;
     }
 
+    /// Takes runs that others have unpacked. Where it pauses for the next, it gives a block with no records.
+    pub fn take_offers(&mut self, offers: Offers) {
+        self.source.offers = Some(offers);
+    }
+
     /// Known once there has been an event.
     pub fn codec(&self) -> Option<Codec> {
         self.source.codec()
@@ -136,6 +141,7 @@ impl Reader {
                     self.compact();
                     self.source.feed(&mut self.plain, &mut read)?;
                 }
+                Advance::Pause => return Ok(Some(Event::Records(Block::default()))),
                 Advance::Block => {
                     let block = self.take_block();
                     if !block.spans.is_empty() {
@@ -254,6 +260,8 @@ impl Reader {
                 }
                 match self.source.supply(&mut self.plain, self.options.max_size) {
                     Decompressed::NeedInput => return Advance::NeedInput,
+                    Decompressed::NeedOffer if self.found.spans.is_empty() => return Advance::Pause,
+                    Decompressed::NeedOffer => return Advance::Block,
                     supply => self.supply = supply,
                 }
             }
@@ -276,9 +284,11 @@ impl Reader {
     /// Hands over the records found so far, copying whichever side of the cut is smaller.
     fn take_block(&mut self) -> Block {
         let cut = self.base + self.at;
+        let mut kept = 0;
         let data = match self.found.decoded.take() {
             None if self.base == 0 && self.at >= self.plain.len() - cut => {
-                self.carried = self.plain[cut..].to_vec();
+                kept = if self.codec() == Some(Codec::None) { cut % ALIGNMENT } else { 0 };
+                self.carried = self.plain[cut - kept..].to_vec();
                 std::mem::take(&mut self.plain)
             }
             decoded => {
@@ -287,7 +297,7 @@ impl Reader {
                 data
             }
         };
-        self.start += std::mem::take(&mut self.at) as u64;
+        (self.start, self.at) = (self.start + (self.at - kept) as u64, kept);
         let capacity = if self.finished { 0 } else { self.found.spans.len() + self.found.spans.len() / 8 };
         let mut spans = std::mem::replace(&mut self.found.spans, Vec::with_capacity(capacity));
         if self.extent.positions != Extent::ALL.positions {
@@ -300,6 +310,7 @@ impl Reader {
 enum Advance {
     Again,
     NeedInput,
+    Pause,
     /// Hand over the records found so far.
     Block,
 }

@@ -7,5 +7,6 @@ pub mod hive;
 pub mod maps;
 pub mod protobuf;
 mod serde;
+mod wide;
 
 pub use serde::{Decoder, Encoder, Located, RecordError, SerDe, StagedDecoder, Warnings};

@@ -5,6 +5,7 @@
 pub mod cast;
 mod clock;
 mod error;
+pub mod extremes;
 mod hive_type;
 pub mod java_regex;
 pub mod java_time;

@@ -6,19 +6,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Decimal128Array, RecordBatch};
-use arrow::compute::{concat_batches, partition};
+use arrow::compute::partition;
 use datafusion::common::Result;
 use datafusion::execution::TaskContext;
-use datafusion::logical_expr::EmitTo;
-use datafusion::physical_expr::PhysicalExpr;
-use datafusion::physical_expr::expressions::Column;
-use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode, aggregate_expressions, evaluate_many};
+use datafusion::physical_plan::aggregates::AggregateExec;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::projection::ProjectionExec;
-use datafusion::physical_plan::{ExecutionPlan, InputOrderMode};
 use futures::{StreamExt, TryStreamExt, stream};
 
-use super::copy::copy_rows;
+use super::partial::{Partial, index_of, key_columns};
 use super::step::{Flow, StepExec};
 use super::{Plan, SharedExec};
 use crate::scan::ScanExec;
@@ -28,12 +24,11 @@ const ENOUGH_GROUPS: usize = 1024;
 const ENOUGH_BYTES: usize = 256 << 10;
 
 pub(super) fn in_place_of(node: &Plan) -> Option<Plan> {
-    let aggregate = node.downcast_ref::<AggregateExec>().filter(|aggregate| is_plain_first_half(aggregate))?;
+    let aggregate = node.downcast_ref::<AggregateExec>()?;
     let input = aggregate.input();
-    let keys = aggregate.group_expr().expr().iter();
-    let keys = keys.map(|(key, _)| index_of(key).filter(|&column| is_per_file(input, column)));
-    let grouping = Arc::new(Grouping { keys: keys.collect::<Option<_>>()?, aggregate: aggregate.clone() });
-    let step = move |batches: Flow, _: &TaskContext| -> Flow {
+    let keys = key_columns(aggregate).filter(|keys| keys.iter().all(|key| is_per_file(input, *key)))?;
+    let grouping = Arc::new(Grouping { keys, aggregate: aggregate.clone() });
+    let step = move |batches: Flow, _: &Arc<TaskContext>| -> Flow {
         let grouping = grouping.clone();
         let next = move |mut batches: stream::Fuse<Flow>| {
             let grouping = grouping.clone();
@@ -42,20 +37,6 @@ pub(super) fn in_place_of(node: &Plan) -> Option<Plan> {
         stream::try_unfold(batches.fuse(), next).boxed()
     };
     Some(Arc::new(StepExec::in_place_of(aggregate, input.clone(), Arc::new(step)).marked("by runs")))
-}
-
-fn is_plain_first_half(aggregate: &AggregateExec) -> bool {
-    *aggregate.mode() == AggregateMode::Partial
-        && *aggregate.input_order_mode() == InputOrderMode::Linear
-        && aggregate.group_expr().is_single()
-        && !aggregate.group_expr().is_empty()
-        && aggregate.limit_options().is_none()
-        && aggregate.filter_expr().iter().all(Option::is_none)
-        && aggregate.aggr_expr().iter().all(|function| function.groups_accumulator_supported())
-}
-
-fn index_of(expression: &Arc<dyn PhysicalExpr>) -> Option<usize> {
-    expression.downcast_ref::<Column>().map(Column::index)
 }
 
 /// Only speed depends on the answer.
@@ -83,36 +64,17 @@ struct Grouping {
 
 impl Grouping {
     async fn next_groups(&self, batches: &mut stream::Fuse<Flow>) -> Result<Option<RecordBatch>> {
-        let functions = self.aggregate.aggr_expr();
-        let arguments = aggregate_expressions(functions, &AggregateMode::Partial, 0)?;
-        let accumulators = functions.iter().map(|function| function.create_groups_accumulator());
-        let mut accumulators = accumulators.collect::<Result<Vec<_>>>()?;
-        let (mut found, mut groups, mut group_of_row) = (Vec::new(), 0, Vec::new());
-        while let Some(batch) = batches.try_next().await? {
-            if batch.num_rows() == 0 {
-                continue;
-            }
+        let (mut partial, mut group_of_row) = (Partial::new(&self.aggregate)?, Vec::new());
+        while (partial.groups == 0 || partial.groups < ENOUGH_GROUPS && partial.size() < ENOUGH_BYTES)
+            && let Some(batch) = batches.try_next().await?
+        {
             let keys = batch.project(&self.keys)?;
             let runs = runs_of(&keys)?;
             group_of_row.clear();
-            for run in &runs {
-                group_of_row.resize(run.end, groups);
-                groups += 1;
-            }
-            found.push(copy_rows(&keys, runs.iter().map(|run| run.start))?);
-            for (accumulator, values) in accumulators.iter_mut().zip(evaluate_many(&arguments, &batch)?) {
-                accumulator.update_batch(&values, &group_of_row, None, groups)?;
-            }
-            if groups >= ENOUGH_GROUPS || accumulators.iter().map(|held| held.size()).sum::<usize>() >= ENOUGH_BYTES {
-                break;
-            }
+            runs.iter().zip(partial.groups..).for_each(|(run, group)| group_of_row.resize(run.end, group));
+            partial.add(&batch, &keys, &group_of_row, runs.iter().map(|run| run.start))?;
         }
-        let Some(first) = found.first() else { return Ok(None) };
-        let mut columns = concat_batches(first.schema_ref(), &found)?.columns().to_vec();
-        for mut accumulator in accumulators {
-            columns.extend(accumulator.state(EmitTo::All)?);
-        }
-        Ok(Some(RecordBatch::try_new(self.aggregate.schema(), columns)?))
+        partial.finish()
     }
 }
 

@@ -23,7 +23,7 @@ pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 pub(super) type Flow = BoxStream<'static, Result<RecordBatch>>;
 
 /// Is given a partition of the input, which starts when it is first polled.
-pub(super) type Step = Arc<dyn Fn(Flow, &TaskContext) -> Flow + Send + Sync>;
+pub(super) type Step = Arc<dyn Fn(Flow, &Arc<TaskContext>) -> Flow + Send + Sync>;
 
 /// A step that keeps nothing from one batch to the next. It is told how many rows a batch should have at most.
 pub(super) fn for_each_batch(turn: impl Fn(RecordBatch, usize) -> Result<Batches> + Send + Sync + 'static) -> Step {

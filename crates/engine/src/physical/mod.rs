@@ -19,6 +19,7 @@ mod memory;
 pub(crate) mod nodes;
 mod order;
 mod own_nodes;
+mod parts;
 mod rules;
 mod sharing;
 mod sliding;

@@ -34,7 +34,7 @@ use osmia_tables::settings::{OPTIMIZE, Settings};
 
 use super::joins::JoinPlanner;
 use super::{
-    Estimates, Place, Plan, aggregates, columns, empty_structs, expressions, filters, forget, frames, nodes, order,
+    Estimates, Place, Plan, aggregates, columns, empty_structs, expressions, filters, forget, frames, nodes, order, parts,
     sharing, sliding, zeros,
 };
 use crate::error::to_datafusion;
@@ -66,6 +66,7 @@ const ACROSS: &[Rule<LogicalPlan, Context>] =
 
 const LATE: &[Rule<LogicalPlan, Context>] = &[
     required("prune_columns", |plan, _| columns::prune(plan)).instead_of(by_functional_dependencies),
+    optional("parts_before_explosions", |plan, _| parts::taken_early(plan)),
     optional("extremes_first", |plan, _| aggregates::with_extremes_first(plan)),
     optional("order_joins", |plan, context| match has_join(&plan)? {
         true => columns::prune(order::ordered(plan, &mut context.estimates.borrow_mut())?),

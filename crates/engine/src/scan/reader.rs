@@ -10,10 +10,11 @@ use arrow::datatypes::SchemaRef;
 use datafusion::common::runtime::SpawnedTask;
 use futures::{Stream, StreamExt, TryFutureExt, stream};
 use osmia_catalog::PartitionStorage;
-use osmia_formats::{FileRows, InputFile, Rows, Scan, ScanRequest};
+use osmia_formats::{FileRows, InputFile, Rows, Scan, ScanRequest, in_jobs};
 use osmia_tables::monitor::Tracker;
 use osmia_tables::splits::Member;
 use osmia_tables::store::{self, FileMeta, Stores, is_local};
+use osmia_types::memory::bytes_of;
 use osmia_types::{Error, ErrorKind, Result};
 
 use super::conditions::{Conditions, Term};
@@ -27,11 +28,9 @@ const FILES_AHEAD: usize = 96;
 const BYTES_AHEAD: u64 = 16 << 20;
 /// This many rows, or rows that take this much memory, are not held back for more.
 const ENOUGH_ROWS: usize = 512;
-const ENOUGH_BYTES: usize = 2 << 20;
+const ENOUGH_BYTES: usize = 32 << 10;
 /// However few rows pass a filter, a batch goes up after this many, which lets the query stop the scan.
 const MOST_SCANNED: usize = 1 << 16;
-/// Waking another thread takes as long as building one piece.
-const PIECES_A_JOB: usize = 8;
 
 #[derive(Clone)]
 pub(crate) enum ColumnSource {
@@ -90,13 +89,9 @@ impl SplitReader {
             true => self.clone().fetch(members).boxed(),
             false => stream::iter(self.clone().fetch_remote(members)).boxed(),
         };
-        let rows = fetched.flat_map(move |(member, fetched)| {
-            let file = fetched.unwrap_or_else(|| reader.open(&member));
-            let rows = file.and_then(|file| scan.clone().read(file));
-            let rows: FileRows = rows.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
-            stream::iter(rows.map(move |rows| (member.file, rows)))
-        });
-        let piece = move |(file, rows): (usize, Result<Rows>)| {
+        let opened = fetched.map(move |(member, fetched)| (member.file, fetched.unwrap_or_else(|| reader.open(&member))));
+        let failed = |error| -> FileRows { Box::new(std::iter::once(Err(error))) };
+        let piece = move |file: usize, rows: Result<Rows>| {
             let Rows { count: scanned, build } = rows?;
             let arrays = match &due {
                 Some(filters) => filters.apply_to_arrays(build()?, scanned)?,
@@ -105,16 +100,22 @@ impl SplitReader {
             let count = if is_filtered { arrays.first().map_or(0, |array| array.len()) } else { scanned };
             Ok(Piece { file, scanned, count, arrays })
         };
-        let pieces = match threads {
-            1 => rows.map(piece).boxed(),
-            _ => {
-                let job = move |job: Vec<_>| {
+        let pieces = if threads == 1 {
+            let pieces = move |(index, file): (usize, Result<InputFile>)| {
+                let (rows, piece) = (file.and_then(|file| scan.clone().read(file)), piece.clone());
+                stream::iter(rows.unwrap_or_else(failed).map(move |rows| piece(index, rows)))
+            };
+            opened.flat_map(pieces).boxed()
+        } else {
+            let jobs = move |(index, file): (usize, Result<InputFile>)| {
+                let (jobs, piece) = (file.and_then(|file| scan.clone().read_in_jobs(file)), piece.clone());
+                stream::iter(jobs.unwrap_or_else(|error| in_jobs(failed(error))).map(move |job| {
                     let piece = piece.clone();
-                    on_another_thread(move || job.into_iter().map(piece).collect())
-                };
-                let jobs = rows.ready_chunks(PIECES_A_JOB).map(job).buffered(threads);
-                jobs.flat_map(|pieces| stream::iter(pieces.unwrap_or_else(|error| vec![Err(error)]))).boxed()
-            }
+                    on_another_thread(move || job().into_iter().map(|rows| piece(index, rows)).collect())
+                }))
+            };
+            let built = opened.flat_map(jobs).buffered(threads + 1);
+            built.flat_map(|pieces| stream::iter(pieces.unwrap_or_else(|error| vec![Err(error)]))).boxed()
         };
         let (mut spreads, schema) =
             (vec![Spread::default(); self.sources.len()], Arc::new(self.schema.project(&output)?));
@@ -227,7 +228,7 @@ fn in_groups(
                 Some(Ok(piece)) => {
                     (rows, scanned) = (rows + piece.count, scanned + piece.scanned);
                     if rows < enough_rows {
-                        bytes += piece.arrays.iter().map(|array| array.get_buffer_memory_size()).sum::<usize>();
+                        bytes += piece.arrays.iter().map(|array| bytes_of(array)).sum::<usize>();
                     }
                     group.push(piece);
                 }

@@ -144,11 +144,13 @@ pub(super) fn estimate(open: &OpenFile, plan: &Plan, columns: &[Column], clock: 
                 plan.leaf(column).map(|(leaf, _)| reader.counts(part.index, leaf)).unwrap_or_default();
             let share = |count: u64| count as f32 / part.rows.max(1) as f32;
             let stored = share(reader.plain_size(part.index, plan.leaves(column)));
+            let bytes = declared.ty.to_arrow(clock).primitive_width().map_or(16.0 + stored, |width| width as f32);
             estimate.columns.push(ColumnEstimate {
                 distinct: distinct.map(|distinct| distinct as f32),
                 range: bounds.as_ref().and_then(|[least, greatest]| least[part.index].zip(greatest[part.index])),
                 nulls: share(nulls.unwrap_or(0)).min(1.0),
-                bytes: declared.ty.to_arrow(clock).primitive_width().map_or(16.0 + stored, |width| width as f32),
+                bytes,
+                exploded_bytes: bytes,
             });
         }
     }

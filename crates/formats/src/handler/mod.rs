@@ -159,11 +159,33 @@ impl ScanRequest {
 /// A file's rows, a batch at a time.
 pub type FileRows = Box<dyn Iterator<Item = Result<Rows>> + Send>;
 
+#[doc(hidden)]
+pub type Job = Box<dyn FnOnce() -> Vec<Result<Rows>> + Send>;
+#[doc(hidden)]
+pub type Jobs = Box<dyn Iterator<Item = Job> + Send>;
+
+/// Jobs that leave only the building of the rows to their threads.
+#[doc(hidden)]
+pub fn in_jobs(mut rows: FileRows) -> Jobs {
+    /// Waking another thread takes as long as building one batch.
+    const BATCHES_A_JOB: usize = 8;
+    Box::new(std::iter::from_fn(move || {
+        let batches: Vec<_> = rows.by_ref().take(BATCHES_A_JOB).collect();
+        (!batches.is_empty()).then(|| Box::new(|| batches) as Job)
+    }).fuse())
+}
+
 /// Reads files for one request, on several threads at once.
 pub trait Scan: Send + Sync {
     /// The rows of the file's range, in their order. The work should be done as the iterator is read, since a query may
     /// drop it early. The first error ends the query, and should name the file.
     fn read(self: Arc<Self>, file: InputFile) -> Result<FileRows>;
+
+    /// The same rows, as jobs for several threads. Each job must have been started before the next is asked for.
+    #[doc(hidden)]
+    fn read_in_jobs(self: Arc<Self>, file: InputFile) -> Result<Jobs> {
+        self.read(file).map(in_jobs)
+    }
 
     /// A scan whose arrays are as [`Filters::apply_to_arrays`] would leave them, if that saves it work.
     #[doc(hidden)]

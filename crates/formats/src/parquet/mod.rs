@@ -1,5 +1,6 @@
 //! STORED AS PARQUET.
 
+mod bounds;
 mod flat;
 mod layout;
 mod plain;

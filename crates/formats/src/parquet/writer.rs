@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::{Fields, Schema, SchemaRef};
 use osmia_types::{Error, ErrorKind, Result};
 use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
@@ -14,9 +14,11 @@ use parquet::basic::{Compression, Type as Physical};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, KeyValue};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::statistics::Statistics;
 use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, TypePtr};
+use parquet::schema::types::{ColumnDescPtr, ColumnPath, SchemaDescriptor, TypePtr};
 
+use super::bounds::TextBounds;
 use super::{layout, with_raw_int96};
 use crate::handler::write_failure;
 use crate::settings::PARQUET_COMPRESSION;
@@ -84,11 +86,21 @@ impl OutputFormat for ParquetOutput {
     }
 
     fn writer(&self, file: Box<dyn Write + Send>) -> Result<Box<dyn FileWriter>> {
-        let encoded = SerializedFileWriter::new(io::sink(), with_raw_int96(&self.schema), self.properties.clone());
+        let factory = |properties| {
+            let encoded = SerializedFileWriter::new(io::sink(), with_raw_int96(&self.schema), properties);
+            Ok::<_, Error>(ArrowRowGroupWriterFactory::new(&encoded.map_err(failure)?, self.arrow.clone()))
+        };
+        let mut without_bounds = WriterProperties::clone(&self.properties).into_builder();
+        for text in self.arrow.fields().iter().filter(|field| TextBounds::of(field.data_type()).is_some()) {
+            let path = ColumnPath::new(vec![text.name().clone()]);
+            without_bounds = without_bounds.set_column_statistics_enabled(path, EnabledStatistics::None);
+        }
         Ok(Box::new(ParquetWriter {
-            factory: ArrowRowGroupWriterFactory::new(&encoded.map_err(failure)?, self.arrow.clone()),
+            factory: factory(Arc::new(without_bounds.build()))?,
+            bounds_factory: factory(self.properties.clone())?,
             file: SerializedFileWriter::new(file, self.schema.clone(), self.properties.clone()).map_err(failure)?,
             leaves: Vec::new(),
+            bounds: Vec::new(),
         }))
     }
 }
@@ -96,17 +108,23 @@ impl OutputFormat for ParquetOutput {
 struct ParquetWriter {
     file: SerializedFileWriter<Box<dyn Write + Send>>,
     factory: ArrowRowGroupWriterFactory,
+    /// Its writers turn bounds into statistics.
+    bounds_factory: ArrowRowGroupWriterFactory,
     /// Those of the current row group; none between groups.
     leaves: Vec<ArrowColumnWriter>,
+    /// The same, for each column that has them.
+    bounds: Vec<Option<TextBounds>>,
 }
 
 impl ParquetWriter {
     fn append(&mut self, rows: &RecordBatch) -> std::result::Result<(), ParquetError> {
         if self.leaves.is_empty() {
             self.leaves = self.factory.create_column_writers(self.file.flushed_row_groups().len())?;
+            self.bounds = rows.columns().iter().map(|column| TextBounds::of(column.data_type())).collect();
         }
         let mut writers = self.leaves.iter_mut();
-        for column in rows.columns() {
+        for (column, bounds) in rows.columns().iter().zip(&mut self.bounds) {
+            bounds.iter_mut().for_each(|bounds| bounds.add(column));
             let column = layout::stored(column)?;
             for (leaf, writer) in compute_leaves(&layout::field("", &column), &column)?.iter().zip(&mut writers) {
                 writer.write(leaf)?;
@@ -119,18 +137,28 @@ impl ParquetWriter {
         if self.leaves.is_empty() {
             return Ok(());
         }
-        let columns = self.file.schema_descr().columns().to_vec();
+        let schema = self.file.schema_descr().clone();
+        let spares = self.bounds_factory.create_column_writers(0)?;
         let mut group = self.file.next_row_group()?;
-        for (writer, column) in self.leaves.drain(..).zip(columns) {
+        for (leaf, (writer, spare)) in self.leaves.drain(..).zip(spares).enumerate() {
             let mut chunk = writer.close()?;
+            let (column, metadata) = (schema.column(leaf), &mut chunk.close_mut().metadata);
             if column.physical_type() == Physical::INT96 {
-                let metadata = described_as(column, &chunk.close().metadata)?;
-                chunk.close_mut().metadata = metadata;
+                *metadata = described_as(column, metadata)?;
+            } else if let Some(bounds) = &self.bounds[schema.get_column_root_idx(leaf)]
+                && let Some(statistics) = statistics_of(&bounds.summary()?, spare)?
+            {
+                *metadata = metadata.clone().into_builder().set_statistics(statistics).build()?;
             }
             chunk.append_to_row_group(&mut group)?;
         }
         group.close().map(drop)
     }
+}
+
+fn statistics_of(values: &ArrayRef, mut writer: ArrowColumnWriter) -> std::result::Result<Option<Statistics>, ParquetError> {
+    compute_leaves(&layout::field("", values), values)?.iter().try_for_each(|leaf| writer.write(leaf))?;
+    Ok(writer.close()?.close().metadata.statistics().cloned())
 }
 
 /// The chunk has no statistics to carry over.

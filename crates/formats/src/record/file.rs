@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use osmia_records::{Codec, Event, Extent, Framing, HEAD_SIZE, Options, Reader, Sieve, first_doubt, sniff};
+use osmia_records::{Codec, Event, Extent, Framing, HEAD_SIZE, Offers, Options, Reader, Sieve, first_doubt, sniff};
 use osmia_types::Result;
 
 use crate::InputFile;
@@ -28,6 +28,10 @@ impl RecordFile {
             reader.distrust(first_doubt(file.name(), &options, |offset, buffer| file.read_at(offset, buffer))?);
         }
         Ok(Self { file, reader, skipping: judge.map(|judge| (Sieve::new(&options.framing), judge)) })
+    }
+
+    pub(super) fn take_offers(&mut self, offers: Offers) {
+        self.reader.take_offers(offers);
     }
 
     pub fn codec(&self) -> Option<Codec> {

@@ -6,6 +6,7 @@ mod file;
 mod lines;
 mod output;
 mod rejects;
+mod relay;
 mod scan;
 
 use std::sync::Arc;

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BinaryViewArray, Int64Array, UInt32Array};
 use arrow::buffer::BooleanBuffer;
-use osmia_records::{Block, Damage, Event, Extent, Options};
+use osmia_records::{Block, Damage, Event, Extent, HEAD_SIZE, Offers, Options, Runs};
 use osmia_serdes::{Decoder, Located, RecordError, StagedDecoder};
 use osmia_types::{Error, ErrorKind, Result};
 
 use super::diagnosis::diagnose;
-use super::{Empties, Judge, RecordFile, RecordFormat};
+use super::{Empties, Judge, RecordFile, RecordFormat, relay};
 use crate::filter::{ColumnSupply, Filters, Values};
+use crate::handler::{Jobs, in_jobs};
 use crate::{FileRows, InputFile, RowColumn, Rows, Scan, ScanRequest};
 
 const HOW_TO_GO_ON: &str = "To read the rest, SET osmia.on.error=skip; rejects('table') lists all the damage, and \
@@ -18,6 +19,8 @@ const HOW_TO_GO_ON: &str = "To read the rest, SET osmia.on.error=skip; rejects('
 
 /// A record whose columns take no more than this is read under any memory limit.
 const ALWAYS_BUILT: usize = 64 << 20;
+/// A smaller file has too few runs to share.
+const SMALLEST_RELAYED: u64 = 1 << 20;
 
 #[derive(Clone)]
 pub(super) struct RecordScan {
@@ -31,15 +34,49 @@ pub(super) struct RecordScan {
 
 impl Scan for RecordScan {
     fn read(self: Arc<Self>, file: InputFile) -> Result<FileRows> {
+        self.rows(file, None)
+    }
+
+    fn read_in_jobs(self: Arc<Self>, file: InputFile) -> Result<Jobs> {
+        let is_read_whole = self.judge.is_none() && self.request.offset_limit == u64::MAX && file.range().start == 0;
+        if is_read_whole && file.size() >= SMALLEST_RELAYED {
+            let offers = Offers::default();
+            if let Some(runs) = Runs::new(file.name(), &self.options, &file.head(HEAD_SIZE)?, &offers) {
+                return Ok(relay::jobs(file.clone(), runs, offers.clone(), self.rows(file, Some(offers))?));
+            }
+        }
+        self.read(file).map(in_jobs)
+    }
+
+    fn filtered(&self, filters: Arc<Filters>) -> Option<Arc<dyn Scan>> {
+        let gains = self.request.columns.len() > 1;
+        let staged = self.decoder.clone().in_stages().filter(|_| gains)?;
+        Some(Arc::new(Self { filter: Some((filters, staged)), ..self.clone() }))
+    }
+}
+
+impl RecordScan {
+    pub fn new(format: &RecordFormat, request: ScanRequest) -> Result<Self> {
+        Ok(Self {
+            options: Options { max_records: request.batch_size, ..format.options.clone() },
+            decoder: format.serde.decoder(&request.columns)?,
+            judge: format.skip.then(|| format.judge()).transpose()?,
+            filter: None,
+            request,
+        })
+    }
+
+    fn rows(self: Arc<Self>, file: InputFile, offers: Option<Offers>) -> Result<FileRows> {
         let limit = self.request.offset_limit;
         // Whether `skip` keeps a record can depend on those after it, so it has to see past the limit.
         let positions = 0..if self.judge.is_some() { u64::MAX } else { limit };
-        let events = RecordFile::new(
+        let mut events = RecordFile::new(
             file.clone(),
             &self.options,
             Extent { split: file.range(), positions },
             self.judge.clone(),
         )?;
+        offers.into_iter().for_each(|offers| events.take_offers(offers));
         let events = self.clone().warning_of_empties(file.clone(), events).take_while(move |event| match event {
             Ok(Event::Records(block)) => block.records().next().is_none_or(|first| first.position < limit),
             _ => true,
@@ -61,24 +98,6 @@ impl Scan for RecordScan {
             }
             Err(error) => Some(Err(error)),
         })))
-    }
-
-    fn filtered(&self, filters: Arc<Filters>) -> Option<Arc<dyn Scan>> {
-        let gains = self.request.columns.len() > 1;
-        let staged = self.decoder.clone().in_stages().filter(|_| gains)?;
-        Some(Arc::new(Self { filter: Some((filters, staged)), ..self.clone() }))
-    }
-}
-
-impl RecordScan {
-    pub fn new(format: &RecordFormat, request: ScanRequest) -> Result<Self> {
-        Ok(Self {
-            options: Options { max_records: request.batch_size, ..format.options.clone() },
-            decoder: format.serde.decoder(&request.columns)?,
-            judge: format.skip.then(|| format.judge()).transpose()?,
-            filter: None,
-            request,
-        })
     }
 
     fn warning_of_empties(

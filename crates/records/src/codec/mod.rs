@@ -1,5 +1,6 @@
 //! Streaming decompression, and the way back.
 
+mod ahead;
 mod compress;
 mod detect;
 mod hadoop;
@@ -9,6 +10,7 @@ mod snappy;
 mod snappy_block;
 mod stream;
 
+pub use ahead::{Offers, Run, Runs, Unpacked};
 pub use snappy::snappy_block;
 
 pub(crate) use compress::{Compressor, compress};
@@ -181,11 +183,15 @@ fn verify(what: &str, stored: u32, computed: u32) -> Result<(), String> {
 }
 
 /// Decodes `input` until it is used up or `enough` bytes are in `buffer`.
-fn decode_all(codec: Codec, mut input: Input, enough: usize, max_size: usize, buffer: &mut Buffer) -> Result<(), Stop> {
+fn decode_all(codec: Codec, input: Input, enough: usize, max_size: usize, buffer: &mut Buffer) -> Result<(), Stop> {
     let Some(mut decoder) = codec.decoder() else {
         buffer.extend(input.bytes);
         return Ok(());
     };
+    decode_with(decoder.as_mut(), input, enough, max_size, buffer)
+}
+
+fn decode_with(decoder: &mut dyn Decoder, mut input: Input, enough: usize, max_size: usize, buffer: &mut Buffer) -> Result<(), Stop> {
     let mut output = Output { buffer, unwanted: &mut 0, max_size, may_wait: false };
     while output.buffer.len() < enough && !(input.bytes.is_empty() && decoder.may_end().is_ok()) {
         decoder.step(&mut input, &mut output)?;

@@ -11,8 +11,8 @@ pub(super) const FRAMED_MAGIC: &[u8; 10] = b"\xFF\x06\0\0sNaPpY";
 const MAX_RATIO: u64 = 22;
 
 /// Up to this many blocks are decoded together, and no more once they reach this size, so as to stay in the cache.
-const TOGETHER: usize = 4;
-const TOGETHER_SIZE: usize = 384 << 10;
+pub(super) const TOGETHER: usize = 4;
+const TOGETHER_SIZE: usize = 768 << 10;
 
 /// The size that a block declares, if it could expand to that.
 pub(super) fn plain_size(block: &[u8], output: &Output) -> Result<usize, Stop> {
@@ -112,6 +112,11 @@ impl Decoder for Raw {
 #[derive(Default, Clone, Copy)]
 pub(super) struct Java {
     started: bool,
+}
+
+impl Java {
+    /// For what follows a stream's header.
+    pub const STARTED: Self = Self { started: true };
 }
 
 impl Chunked for Java {

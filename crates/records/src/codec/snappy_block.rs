@@ -51,12 +51,14 @@ pub(super) fn decode(jobs: &mut [Job]) -> Option<()> {
     with_wide_vectors(
         #[inline(always)]
         || {
+            // Blocks that shrank little have few long elements, so a branch on those is seldom mispredicted.
+            let is_terse = jobs.first().is_some_and(|job| job.plain.len() * 10 < job.rest.len() * 27);
             let (fours, rest) = jobs.as_chunks_mut::<4>();
             for four in fours {
-                in_turns(four)?;
+                if is_terse { in_turns::<4, { STRIDE / 2 }>(four) } else { in_turns::<4, STRIDE>(four) }?;
             }
             for two in rest.as_chunks_mut::<2>().0 {
-                in_turns(two)?;
+                in_turns::<2, STRIDE>(two)?;
             }
             for job in jobs {
                 job.finish()?;
@@ -66,9 +68,9 @@ pub(super) fn decode(jobs: &mut [Job]) -> Option<()> {
     )
 }
 
-/// Decodes until one of the jobs is near its end.
+/// Decodes until one of the jobs is near its end. It copies `USUAL` bytes for an element that has no more.
 #[inline(always)]
-fn in_turns<const N: usize>(jobs: &mut [Job; N]) -> Option<()> {
+fn in_turns<const N: usize, const USUAL: usize>(jobs: &mut [Job; N]) -> Option<()> {
     loop {
         let room = |job: &Job| job.rest.len().saturating_sub(1).min(job.plain.len() - job.filled);
         let Some(turns @ 1..) = jobs.iter().map(|job| room(job) / STRIDE).min() else { return Some(()) };
@@ -93,7 +95,11 @@ fn in_turns<const N: usize>(jobs: &mut [Job; N]) -> Option<()> {
                         break 'turns;
                     }
                     let source = select_unpredictable(tag & 3 == 0, from[job].add(1), to[job].sub(distance as usize));
-                    to[job].cast::<[u8; STRIDE]>().write(source.cast::<[u8; STRIDE]>().read());
+                    if USUAL < STRIDE && SHAPES.length[tag] <= USUAL {
+                        to[job].cast::<[u8; USUAL]>().write(source.cast::<[u8; USUAL]>().read());
+                    } else {
+                        to[job].cast::<[u8; STRIDE]>().write(source.cast::<[u8; STRIDE]>().read());
+                    }
                     (from[job], to[job]) = (from[job].add(SHAPES.size[tag]), to[job].add(SHAPES.length[tag]));
                 }
             }

@@ -113,14 +113,18 @@ impl<P: Prefix> Prefixed<P> {
     /// The usual case: whole records that are not empty.
     fn take_records(&mut self, window: &mut Window) {
         let mut last: Option<&[u8]> = None;
-        while !window.is_full()
-            && let Ok(Some((prefix, length))) = P::read(window.rest())
+        // Each length waits for the one before, so what that takes is kept in registers.
+        let (bytes, mut at, mut spans) = (window.bytes, window.at, std::mem::take(&mut window.found.spans));
+        while spans.len() < window.found.max_records
+            && let Ok(Some((prefix, length))) = P::read(&bytes[at..])
             && length.wrapping_sub(1) < self.max_size as u64
-            && let Some(payload) = window.rest().get(prefix..prefix + length as usize)
+            && let (start, end) = (at + prefix, at + prefix + length as usize)
+            && let Some(payload) = bytes.get(start..end)
         {
-            last = Some(payload);
-            window.take_frame(prefix + payload.len(), prefix..prefix + payload.len());
+            spans.push(Span { start, end, position: window.start + at as u64, row: 0 });
+            (last, at) = (Some(payload), end);
         }
+        (window.at, window.found.spans) = (at, spans);
         if let Some(payload) = last {
             self.zeros_before = payload.iter().rev().take(ZERO_TAIL).take_while(|byte| **byte == 0).count();
         }

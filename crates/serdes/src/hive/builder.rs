@@ -1,17 +1,20 @@
 //! A column from its cells. A nested column is cut into the cells of its children, which are built in the same way.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, ListArray, StructArray, new_null_array};
-use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::buffer::OffsetBuffer;
 use arrow::error::ArrowError;
+use osmia_records::cpu::with_wide_vectors;
 use osmia_types::{Clock, Column, HiveType, list_field, struct_fields};
 
-use super::cells::{Cell, CellBytes};
+use super::cells::{self, Cell, CellBytes, nulls};
 use super::decoder::Syntax;
 use super::values::Values;
 use crate::Warnings;
 use crate::maps::map_array;
+use crate::wide::{LANES, Words};
 
 /// How many bytes of a bad value a message shows.
 const SHOWN: usize = 60;
@@ -77,13 +80,23 @@ impl<'a, S: Syntax> Builder<'a, S> {
 
     fn mark_nulls(&self, cells: &mut [Cell]) {
         let Some(marker) = self.syntax.null_marker() else { return };
-        for cell in cells {
-            // The first byte is tested first because its branch, unlike the size's, is predictable.
-            let may_match = marker.first().is_none_or(|first| self.source.bytes.get(cell.start()) == Some(first));
-            if may_match && self.source.get(*cell) == Some(marker) {
-                *cell = Cell::NULL;
-            }
-        }
+        let (words, short) = (Words { data: self.source.bytes }, marker.len().min(8));
+        let as_number = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte));
+        let (wanted, mask) = (as_number(&marker[..short]), as_number(&[0xFF; 8][..short]));
+        // NULLs come too much at random for a branch, so a short marker is compared as a number.
+        with_wide_vectors(
+            #[inline(always)]
+            || {
+                for group in cells.chunks_mut(LANES) {
+                    for lane in cells::of_size(group, marker.len()).lanes() {
+                        let cell = &mut group[lane];
+                        let opens_alike = u64::from_le_bytes(*words.bytes(cell.start() as u32)) & mask == wanted;
+                        let is_null = if marker.len() > short { self.source.of(*cell) == marker } else { opens_alike };
+                        *cell = select_unpredictable(is_null, Cell::NULL, *cell);
+                    }
+                }
+            },
+        );
     }
 
     /// The parts of all the arrays or maps, with `width` of them to an entry.
@@ -156,8 +169,4 @@ impl<'a, S: Syntax> Builder<'a, S> {
             self.fault = Some(fault);
         }
     }
-}
-
-fn nulls(cells: &[Cell]) -> Option<NullBuffer> {
-    cells.contains(&Cell::NULL).then(|| cells.iter().map(|cell| *cell != Cell::NULL).collect())
 }

@@ -47,6 +47,11 @@ pub(super) trait Syntax: Send + Sync + 'static {
         fields: &mut Vec<Cell>,
     ) -> Result<Remark, String>;
 
+    /// What [`Syntax::fields`] finds of the `wanted` columns in all the records, if there is a quicker way to that.
+    fn columns(&self, _: CellBytes<'_>, _records: &[Cell], _: &[Column], _wanted: &[usize], _: &Warnings) -> Option<Vec<Vec<Cell>>> {
+        None
+    }
+
     /// Fills the empty `parts` with an array's items, a map's keys and values in turn, or a struct's first fields.
     /// `level` is 1 for a column, and grows by 2 inside a map and by 1 inside the others. `None` is damage.
     fn parts(
@@ -182,6 +187,9 @@ impl<S: Syntax> Format<S> {
         wanted: &[usize],
         warnings: &Warnings,
     ) -> Result<Vec<Vec<Cell>>, (usize, String)> {
+        if let Some(cells) = self.syntax.columns(source, records, &self.columns, wanted, warnings) {
+            return Ok(cells);
+        }
         let needed = wanted.iter().max().map_or(0, |last| last + 1);
         let mut cells: Vec<Vec<Cell>> = wanted.iter().map(|_| Vec::with_capacity(records.len())).collect();
         let (mut fields, mut remarks) = (Vec::new(), BTreeMap::<&str, u64>::new());

@@ -8,10 +8,12 @@ use super::cells::{self, Cell, CellBytes};
 use super::decoder::{Remark, Syntax, serde};
 use super::delimited_writer::escapes;
 use super::encoder::Notation;
+use super::separators::Separators;
 use super::spelling::{Spelling, true_or_false};
 use super::time_formats::TimeFormats;
 use super::values::{Scalars, Values};
 use super::{Definition, Made};
+use crate::Warnings;
 use crate::maps::Duplicates;
 
 const EXTEND: &str = "hive.serialization.extend.nesting.levels";
@@ -131,6 +133,28 @@ impl Syntax for Delimited {
     ) -> Result<Remark, String> {
         self.members(source, record, 0, needed, columns.len(), fields);
         Ok(lone_field(fields.first() == Some(&record) && record.size() > 0, columns))
+    }
+
+    fn columns(
+        &self,
+        source: CellBytes<'_>,
+        records: &[Cell],
+        columns: &[Column],
+        wanted: &[usize],
+        warnings: &Warnings,
+    ) -> Option<Vec<Vec<Cell>>> {
+        // A line's first few fields are quicker to find alone.
+        let is_worthwhile = wanted.iter().any(|place| (place + 1) * 4 >= columns.len());
+        let has_escapes = || self.escape.is_some_and(|escape| memchr(escape, source.bytes).is_some());
+        if !is_worthwhile || self.long_delimiter.is_some() || has_escapes() {
+            return None;
+        }
+        let separators = Separators::find(source, records, self.separators[0])?;
+        if let Some(remark) = lone_field(true, columns) {
+            warnings.add(|| remark.to_owned(), separators.lone_fields());
+        }
+        let column = |place: &usize| separators.column(*place, self.last_takes_rest && place + 1 == columns.len());
+        Some(wanted.iter().map(column).collect())
     }
 
     fn parts(

@@ -82,14 +82,15 @@ impl Syntax for BinaryCells {
     }
 
     fn scalars(&self, values: Values<'_>) -> Scalars {
-        let integer = |cell| whole(values.source.get(cell)?, take_vint);
+        let integer = |bytes: &[u8]| whole(bytes, take_vint);
+        let small = |bytes: &[u8]| integer(bytes)?.try_into().ok();
         match *values.ty {
             HiveType::Boolean => values.booleans(|bytes| matches!(bytes, [0 | 1]).then(|| bytes[0] == 1)),
             HiveType::TinyInt => values.numbers::<Int8Type>(|bytes| bytes.try_into().ok().map(i8::from_be_bytes)),
             HiveType::SmallInt => values.numbers::<Int16Type>(|bytes| bytes.try_into().ok().map(i16::from_be_bytes)),
-            HiveType::Int => values.integers::<Int32Type>(integer),
-            HiveType::BigInt => values.integers::<Int64Type>(integer),
-            HiveType::Date => values.integers::<Date32Type>(integer),
+            HiveType::Int => values.numbers::<Int32Type>(small),
+            HiveType::BigInt => values.numbers::<Int64Type>(integer),
+            HiveType::Date => values.numbers::<Date32Type>(small),
             HiveType::Float => values.numbers::<Float32Type>(|bytes| {
                 bytes.try_into().ok().map(f32::from_be_bytes).map(|it| if it.is_nan() { f32::NAN } else { it })
             }),

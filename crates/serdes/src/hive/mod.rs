@@ -19,6 +19,7 @@ mod json_writer;
 mod lazy_binary;
 mod node;
 mod pattern;
+mod separators;
 mod spelling;
 #[cfg(test)]
 mod tests;

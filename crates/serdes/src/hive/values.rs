@@ -1,18 +1,20 @@
 //! The loops that turn one column's cells into an array. Each is compiled anew for its parser.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use arrow::array::{
     ArrayRef, ArrowPrimitiveType, BinaryViewArray, BooleanArray, BooleanBufferBuilder, PrimitiveArray,
-    StringViewBuilder, new_null_array,
+    new_null_array,
 };
-use arrow::buffer::NullBuffer;
+use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{Decimal128Type, Int64Type};
 use osmia_types::cast::cast;
 use osmia_types::{Clock, HiveType, OutOfRange};
 
-use super::cells::{Cell, CellBytes, Rewritten};
+use super::cells::{self, Cell, CellBytes, Rewritten};
 use crate::Warnings;
+use crate::wide::{LANES, LaneSet};
 
 /// An array that is NULL where a value can't be read; or the index of a value that its type can't hold, and why.
 pub(super) type Scalars = Result<ArrayRef, (usize, String)>;
@@ -57,13 +59,32 @@ impl<'a> Values<'a> {
         Ok(Arc::new(self.primitives::<T>(|cell| parse(self.source.get(cell)?))))
     }
 
-    /// `parse` is given the cell, NULL ones too, so that it can load whole words from the source.
-    pub fn integers<T>(self, parse: impl Fn(Cell) -> Option<i64>) -> Scalars
+    /// `quick` must have no branch. It gives a value and whether that is right; if not, `parse` decides.
+    #[inline(always)]
+    pub fn integers<T>(self, quick: impl Fn(Cell) -> (i64, bool), parse: impl Fn(&[u8]) -> Option<i64>) -> Scalars
     where
         T: ArrowPrimitiveType,
         T::Native: TryFrom<i64>,
     {
-        Ok(Arc::new(self.primitives::<T>(|cell| <T::Native as TryFrom<i64>>::try_from(parse(cell)?).ok())))
+        let narrow = |value: i64| <T::Native as TryFrom<i64>>::try_from(value).ok();
+        let (mut values, mut words) = (vec![T::Native::default(); self.cells.len()], Vec::new());
+        for (values, cells) in values.chunks_mut(LANES).zip(self.cells.chunks(LANES)) {
+            let mut valid = 0;
+            for (value, cell) in values.iter_mut().zip(cells).rev() {
+                let (wide, is_right) = quick(*cell);
+                let narrowed = narrow(select_unpredictable(is_right, wide, 0));
+                *value = narrowed.unwrap_or_default();
+                valid = valid << 1 | u64::from(is_right & narrowed.is_some());
+            }
+            for lane in LaneSet(cells::present(cells).0 & !valid).lanes() {
+                if let Some(value) = parse(self.source.of(cells[lane])).and_then(narrow) {
+                    (values[lane], valid) = (value, valid | 1 << lane);
+                }
+            }
+            words.push(valid);
+        }
+        let nulls = NullBuffer::new(BooleanBuffer::new(words.into(), 0, self.cells.len()));
+        Ok(Arc::new(PrimitiveArray::<T>::new(values.into(), Some(nulls).filter(|nulls| nulls.null_count() > 0))))
     }
 
     pub fn decimals(self, parse: impl Fn(&[u8]) -> Option<i128>) -> Scalars {
@@ -90,26 +111,17 @@ impl<'a> Values<'a> {
     }
 
     pub fn binaries(self) -> Scalars {
-        Ok(Arc::new(self.cells.iter().map(|cell| self.source.get(*cell)).collect::<BinaryViewArray>()))
+        Ok(Arc::new(self.source.views(self.cells).into_bytes()))
     }
 
-    /// The values are copied, so that keeping a few rows doesn't keep their whole block.
     pub fn strings(self) -> Scalars {
-        let mut strings = StringViewBuilder::with_capacity(self.cells.len());
-        let mut repaired = 0;
-        for cell in self.cells {
-            match self.source.text(*cell) {
-                Some(text) => strings.append_value(text),
-                None if *cell == Cell::NULL => strings.append_null(),
-                None => {
-                    repaired += 1;
-                    strings.append_value(String::from_utf8_lossy(self.source.of(*cell)));
-                }
-            }
-        }
-        let column = self.column;
-        self.warnings.add(|| format!("a value of column {column} had bytes that are not UTF-8{REPLACED}"), repaired);
-        let strings: ArrayRef = Arc::new(strings.finish());
+        let repaired = |values: BinaryViewArray| {
+            let count = values.iter().flatten().filter(|value| str::from_utf8(value).is_err()).count() as u64;
+            let column = self.column;
+            self.warnings.add(|| format!("a value of column {column} had bytes that are not UTF-8{REPLACED}"), count);
+            values.iter().map(|value| value.map(String::from_utf8_lossy)).collect()
+        };
+        let strings: ArrayRef = Arc::new(self.source.views(self.cells).into_strings().unwrap_or_else(repaired));
         match self.ty {
             HiveType::String => Ok(strings),
             _ => cast(&strings, &HiveType::String, self.ty, self.clock).map_err(|error| (0, error.to_string())),

@@ -15,14 +15,12 @@ use osmia_types::cast::exact::convert;
 use osmia_types::{Clock, HiveType, list_field};
 
 use super::json::write_message;
-use super::lane_set::LaneSet;
 use super::model::{Constant, Kind, Model, Number};
 use super::plan::{ELEMENT, Output, Plan, Shape};
 use super::scalars::Bits;
 use super::space::Space;
-use super::strings::Views;
 use super::verify::NOT_UTF8;
-use super::words::{LANES, Words, first_group};
+use crate::wide::{LANES, LaneSet, Views, Words, first_group};
 use crate::maps::{Duplicates, map_array};
 use crate::{Located, RecordError, Warnings};
 
@@ -131,7 +129,21 @@ impl LocatedBlock<'_> {
                 _ => bits.numbers(Number::Int32),
             });
         }
-        let views = Views::new(words, places, absent_bytes, nulls);
+        let mut views = with_wide_vectors(
+            #[inline(always)]
+            || {
+                Views::new(
+                    words,
+                    places.len(),
+                    #[inline(always)]
+                    |rows| words.bodies(&first_group(&places[rows])),
+                    nulls,
+                )
+            },
+        );
+        if !absent_bytes.is_empty() {
+            views.fill((0..places.len()).filter(|row| places[*row] == 0), absent_bytes);
+        }
         if *natural == HiveType::Binary {
             return Ok(Arc::new(views.into_bytes()));
         }

@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use osmia_records::cpu::with_wide_vectors;
 
-use super::lane_set::LaneSet;
+use super::plan::Walk;
 use super::stop::{Form, Stop};
-use super::words::{LANES, Words, halves};
+use super::words::{halves};
+use crate::wide::{LANES, LaneSet, Words};
 
 /// With fewer messages than this still at a field, it is quicker to visit just those than to test every lane.
 const CROWD: usize = LANES / 3;
@@ -17,13 +18,12 @@ pub(super) struct Lanes {
     pub at: [u32; LANES],
     pub end: [u32; LANES],
     pub rows: Range<usize>,
-    pub depth: usize,
 }
 
 impl Lanes {
     #[inline(always)]
-    pub fn of_records(messages: impl Iterator<Item = Range<usize>>, first_row: usize) -> Self {
-        let mut lanes = Self { at: [0; LANES], end: [0; LANES], rows: first_row..first_row, depth: 0 };
+    pub fn of(messages: impl Iterator<Item = Range<usize>>, first_row: usize) -> Self {
+        let mut lanes = Self { at: [0; LANES], end: [0; LANES], rows: first_row..first_row };
         for ((at, end), message) in lanes.at.iter_mut().zip(&mut lanes.end).zip(messages) {
             (*at, *end) = (message.start as u32, message.end as u32);
             lanes.rows.end += 1;
@@ -31,11 +31,16 @@ impl Lanes {
         lanes
     }
 
-    /// The bodies of the length-delimited values at `places`.
-    #[inline(always)]
-    pub fn inside(words: Words, places: &[u32; LANES], rows: Range<usize>, depth: usize) -> Self {
-        let [at, end] = words.bodies(places);
-        Self { at, end, rows, depth }
+    /// The fields of the messages at `places`.
+    pub fn inside(words: Words, walk: &Walk, places: &[u32; LANES], rows: Range<usize>) -> Self {
+        if walk.group.is_some() {
+            return Self::of(places[..rows.len()].iter().map(|place| words.body(walk, *place)), rows.start);
+        }
+        let [at, end] = with_wide_vectors(
+            #[inline(always)]
+            || words.bodies(places),
+        );
+        Self { at, end, rows }
     }
 
     /// How many messages have fields left.

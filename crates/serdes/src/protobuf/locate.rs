@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use osmia_records::Block;
 use osmia_records::wire::{self, Value};
 
+use super::lockstep::Lockstep;
 use super::model::Model;
 use super::plan::Plan;
 use super::route::Route;
@@ -25,17 +26,16 @@ pub(super) fn locate(
             "the record is too large to decode",
         ));
     }
-    let mut walker = Walker::new(plan, model, block);
-    if walker.in_lockstep(&plan.root, route, block.ranges()).is_ok() && !walker.removed_elements {
-        walker.spaces[1..].iter_mut().for_each(Space::sort);
-    } else {
-        // Only a walk in order finds the first fault, and has a record's own elements last when a oneof removes them.
-        walker = Walker::new(plan, model, block);
+    let start = || Walker::new(plan, model, block.data(), block.records().len());
+    let in_order = || {
+        let mut walker = start();
         for (row, (range, record)) in block.ranges().zip(block.records()).enumerate() {
-            let walked = walker.message(&plan.root, range, row, 0);
+            let walked = walker.message(&plan.root, range, row);
             walked.map_err(|fault| RecordError::damage(record.position, fault.to_string()))?;
         }
-    }
+        Ok(walker)
+    };
+    let walker = Lockstep::walk(start(), plan, route, block.ranges()).map_or_else(in_order, Ok)?;
     for ((message, field, oddity), count) in walker.oddities {
         let message = &model.messages[message];
         let (field, message) = (&message.fields[field].name, &message.name);

@@ -2,138 +2,201 @@
 //!
 //! A walk over one message has to find out what each field is, and mostly waits for mispredicted branches. Here the
 //! field is known and the messages differ, so a step is a short loop with no branch, in which those that lack the field
-//! stand still. Each message is still taken from left to right: `turns` and then `walker` go on from where it was left.
+//! stand still. Each message is still taken from left to right: `turns` goes on from where it was left.
+//!
+//! A nested message waits until its parent has been walked. So it too is walked beside many others, however its
+//! parent's fields were ordered, and however few records there are.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use osmia_records::cpu::with_wide_vectors;
 
+use super::elements::Elements;
 use super::lanes::Lanes;
-use super::plan::{Action, ELEMENT, Step, Walk};
-use super::route::{FEWEST, Route};
-use super::space::Space;
+use super::plan::{Action, ELEMENT, Plan, Walk};
+use super::route::Route;
 use super::stop::Stop;
-use super::turns::take_turns;
-use super::verify::Fault;
 use super::walker::{Occurrence, Walker};
-use super::words::{LANES, first_group};
+use crate::wide::{LANES, first_group};
 
-impl Walker<'_> {
-    /// Walks a block's records. The rows of elements may come out of order, and a fault need not be the first.
-    pub fn in_lockstep(
-        &mut self,
-        root: &Walk,
+/// Fewer messages than this are quicker to walk in turns.
+const FEWEST: usize = 8;
+
+/// Each of its steps gives `None` for what only a walk in order can deal with.
+pub(super) struct Lockstep<'a> {
+    pub walker: Walker<'a>,
+    /// By the number of its walk: where a singular message lies in each lane, until it is walked.
+    held: Vec<[u32; LANES]>,
+    /// By their space.
+    elements: Vec<Elements>,
+}
+
+impl<'a> Lockstep<'a> {
+    /// What `walker` would find in the records. `None` if one is malformed, or a oneof replaces a message or a list.
+    pub fn walk(
+        walker: Walker<'a>,
+        plan: &Plan,
         route: &Route,
         mut records: impl ExactSizeIterator<Item = Range<usize>>,
-    ) -> Result<(), Fault> {
-        (0..records.len())
-            .step_by(LANES)
-            .try_for_each(|row| self.follow(root, route, &mut Lanes::of_records(&mut records, row)))
+    ) -> Option<Walker<'a>> {
+        let elements = plan.spaces.iter().map(|_| Elements::default()).collect();
+        let mut all = Self { walker, held: vec![[0; LANES]; plan.walks], elements };
+        for row in (0..records.len()).step_by(LANES) {
+            let mut lanes = Lanes::of(&mut records, row);
+            all.follow(&plan.root, route, &mut lanes)?;
+            all.add_elements(&plan.root, route, lanes.rows, records.len() == 0)?;
+        }
+        for (shape, space) in plan.spaces.iter().zip(&mut all.walker.spaces) {
+            shape.oneofs.iter().try_for_each(|oneof| space.keep_last(oneof))?;
+        }
+        Some(all.walker)
     }
 
-    fn follow(&mut self, walk: &Walk, route: &Route, lanes: &mut Lanes) -> Result<(), Fault> {
+    /// Walks the messages, and the singular ones inside them.
+    fn follow(&mut self, walk: &Walk, route: &Route, lanes: &mut Lanes) -> Option<()> {
         with_wide_vectors(
             #[inline(always)]
             || {
                 if lanes.unfinished() >= FEWEST {
                     for stop in &route.stops {
-                        self.visit(walk, stop, lanes)?;
+                        self.visit(walk, route, stop, lanes)?;
                     }
                 }
-                Ok::<(), Fault>(())
+                Some(())
             },
         )?;
         if lanes.at != lanes.end {
-            take_turns(self.words, walk, lanes, &mut self.spaces[walk.space]);
-            for ((at, end), row) in lanes.at.iter().zip(&lanes.end).zip(lanes.rows.clone()) {
-                if at < end {
-                    self.message(walk, *at as usize..*end as usize, row, lanes.depth)?;
-                }
+            self.take_turns(walk, route, lanes)?;
+        }
+        for field in &walk.nested {
+            if let Action::Note { inner: Some(inner), .. } = &walk.steps[*field].action {
+                self.walk_held(inner, route.inside(walk, *field), lanes.rows.clone())?;
             }
         }
-        Ok(())
+        Some(())
+    }
+
+    fn walk_held(&mut self, walk: &Walk, route: &Route, rows: Range<usize>) -> Option<()> {
+        let places = std::mem::replace(&mut self.held[walk.number], [0; LANES]);
+        if places == [0; LANES] {
+            return Some(());
+        }
+        self.follow(walk, route, &mut Lanes::inside(self.walker.words, walk, &places, rows))
+    }
+
+    /// Gives rows to the elements that were met in these `rows`, and walks them as soon as they fill the lanes.
+    fn add_elements(&mut self, walk: &Walk, route: &Route, rows: Range<usize>, is_last: bool) -> Option<()> {
+        for field in &walk.nested {
+            let (step, route) = (&walk.steps[*field], route.inside(walk, *field));
+            let (count, space) = match &step.action {
+                Action::Append { count, space, .. } => (*count, *space),
+                singular => {
+                    self.add_elements(singular.inner()?, route, rows.clone(), is_last)?;
+                    continue;
+                }
+            };
+            let [owner, own] = self.walker.spaces.get_disjoint_mut([walk.space, space]).ok()?;
+            let counts = &mut owner.column_mut(count)[rows.clone()];
+            self.elements[space].add_to(own, counts, self.walker.words, step.packed).ok()?;
+            if let Some(inner) = step.action.inner() {
+                self.walk_elements(inner, route, is_last)?;
+            }
+        }
+        Some(())
+    }
+
+    fn walk_elements(&mut self, walk: &Walk, route: &Route, is_last: bool) -> Option<()> {
+        let end = self.walker.spaces[walk.space].rows();
+        loop {
+            let start = self.elements[walk.space].walked;
+            let is_short = end - start < LANES;
+            if is_short && !is_last {
+                return Some(());
+            }
+            let places = first_group(&self.walker.spaces[walk.space].column(ELEMENT)[start..]);
+            let rows = start..end.min(start + LANES);
+            self.elements[walk.space].walked = rows.end;
+            self.follow(walk, route, &mut Lanes::inside(self.walker.words, walk, &places, rows.clone()))?;
+            self.add_elements(walk, route, rows, is_short)?;
+            if is_short {
+                return Some(());
+            }
+        }
     }
 
     #[inline(always)]
-    fn visit(&mut self, walk: &Walk, stop: &Stop, lanes: &mut Lanes) -> Result<(), Fault> {
-        let (words, rows, depth) = (self.words, lanes.rows.clone(), lanes.depth + 1);
-        let step = stop.field.map(|field| &walk.steps[field]);
-        let action = step.map_or(&Action::Skip, |step| &step.action);
-        let first_element = if let Action::Append { space, .. } = action { self.spaces[*space].rows() } else { 0 };
-        let mut places = [0; LANES];
+    fn visit(&mut self, walk: &Walk, route: &Route, stop: &Stop, lanes: &mut Lanes) -> Option<()> {
+        let (words, rows, mut places) = (self.walker.words, lanes.rows.clone(), [0; LANES]);
         lanes.pass(words, stop, &mut places);
-        match (stop.field.filter(|_| !step.is_some_and(Step::is_plain)), action) {
-            (None, Action::Note { slot, .. }) => {
-                self.spaces[walk.space].column_mut(*slot)[rows.clone()].copy_from_slice(&places[..rows.len()]);
+        let Some(field) = stop.field else {
+            if stop.repeats {
+                lanes.pass_all(words, stop, &mut places, |_, _| ());
             }
-            (None, _) if stop.repeats => lanes.pass_all(words, stop, &mut places, |_, _| ()),
-            (None, _) => {}
-            (Some(field), _) => self.note_all(walk, stop, field, lanes, &mut places)?,
-        }
-        match action {
-            Action::Note { inner: Some(inner), .. } => {
-                self.follow(inner, &stop.inner, &mut Lanes::inside(words, &places, rows, depth))
-            }
-            Action::Append { space, inner: Some(inner), .. } => {
-                let end = self.spaces[*space].rows();
-                for row in (first_element..end).step_by(LANES) {
-                    let (places, rows) =
-                        (first_group(&self.spaces[*space].column(ELEMENT)[row..]), row..end.min(row + LANES));
-                    self.follow(inner, &stop.inner, &mut Lanes::inside(words, &places, rows, depth))?;
-                }
-                Ok(())
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Notes the occurrences at `places` and any that follow them. The fields inside them are left for later.
-    #[inline(always)]
-    fn note_all(
-        &mut self,
-        walk: &Walk,
-        stop: &Stop,
-        field: usize,
-        lanes: &mut Lanes,
-        places: &mut [u32; LANES],
-    ) -> Result<(), Fault> {
-        let mut met = std::mem::take(&mut self.met);
-        met.clear();
-        lanes.pass_all(self.words, stop, places, |round, places| {
-            met.extend(round.lanes().map(|lane| (lane, places[lane])))
-        });
+            return Some(());
+        };
         let step = &walk.steps[field];
-        match step.action {
-            Action::Append { count, space, .. } if step.is_one_element(stop.wire_type) => {
-                let counts = add_elements(&met, &mut self.spaces[space]);
-                let noted = &mut self.spaces[walk.space].column_mut(count)[lanes.rows.clone()];
-                noted.iter_mut().zip(counts).for_each(|(noted, count)| *noted += count);
+        match &step.action {
+            Action::Note { slot, inner } if !step.may_disown => {
+                overlay(&mut self.walker.spaces[walk.space].column_mut(*slot)[rows.clone()], &places);
+                if let Some(inner) = inner {
+                    let pairs = self.held[inner.number].iter().zip(&places);
+                    if pairs.fold(0, |both, (held, place)| both | *held.min(place)) != 0 {
+                        self.walk_held(inner, route.inside(walk, field), rows)?;
+                    }
+                    overlay(&mut self.held[inner.number], &places);
+                }
+            }
+            Action::Append { space, .. } if !step.may_disown => {
+                let (elements, is_run) = (&mut self.elements[*space], step.run(stop.wire_type).is_some());
+                lanes.pass_all(words, stop, &mut places, |round, places| {
+                    elements.meet(round.lanes().map(|lane| (lane, places[lane])), is_run)
+                });
             }
             _ => {
-                met.sort_by_key(|(lane, _)| *lane);
-                for &(lane, place) in &met {
-                    let found = Occurrence { field, wire_type: stop.wire_type, place: place as usize, group_end: 0 };
-                    self.note(walk, found, lanes.rows.start + lane)?;
+                let mut met = Vec::with_capacity(LANES);
+                lanes.pass_all(words, stop, &mut places, |round, places| {
+                    met.extend(round.lanes().map(|lane| (lane, places[lane])))
+                });
+                for (lane, place) in met {
+                    self.note(walk, route, Occurrence { field, wire_type: stop.wire_type, place }, &rows, lane)?;
                 }
             }
         }
-        self.met = met;
-        Ok(())
+        Some(())
+    }
+
+    /// One occurrence of any kind, in a lane of the messages that have these `rows`.
+    pub fn note(&mut self, walk: &Walk, route: &Route, found: Occurrence, rows: &Range<usize>, lane: usize) -> Option<()> {
+        let step = &walk.steps[found.field];
+        let is_run = step.run(found.wire_type).is_some();
+        if step.may_disown && is_run {
+            let values = self.walker.words.varints(found).ok()?;
+            return values.into_iter().try_for_each(|value| self.note(walk, route, value, rows, lane));
+        }
+        match &step.action {
+            _ if step.may_disown && self.walker.is_disowned(walk, found) => {}
+            Action::Skip => {}
+            Action::Note { slot, inner } => {
+                *self.walker.spaces[walk.space].slot(rows.start + lane, *slot) = found.place;
+                if let Some(inner) = inner {
+                    // A message that comes in parts is walked a part at a time.
+                    if self.held[inner.number][lane] != 0 {
+                        self.walk_held(inner, route.inside(walk, found.field), rows.clone())?;
+                    }
+                    self.held[inner.number][lane] = found.place;
+                }
+            }
+            Action::Append { space, .. } => self.elements[*space].meet([(lane, found.place)].into_iter(), is_run),
+        }
+        Some(())
     }
 }
 
-/// Adds what was `met` a round at a time in the order of its lanes, and returns how many each lane had.
+/// Where a place is not absent, it replaces the one that was noted.
 #[inline(always)]
-fn add_elements(met: &[(usize, u32)], space: &mut Space) -> [u32; LANES] {
-    let (mut counts, mut total) = ([0; LANES], 0);
-    met.iter().for_each(|(lane, _)| counts[lane % LANES] += 1);
-    let mut next = counts.map(|count| (total, total += count as usize).0);
-    space.add_rows(total, |places| {
-        for (lane, place) in met {
-            places[next[lane % LANES]] = *place;
-            next[lane % LANES] += 1;
-        }
-        total
-    });
-    counts
+fn overlay(noted: &mut [u32], places: &[u32; LANES]) {
+    for (noted, place) in noted.iter_mut().zip(places) {
+        *noted = select_unpredictable(*place == 0, *noted, *place);
+    }
 }

@@ -4,14 +4,14 @@
 //! A block is then decoded in two passes: `locate` walks each record once and notes where each wanted value lies, so
 //! that the last occurrence wins, and `build` makes one column at a time from those places.
 //! `locate` takes many records at once: in `lockstep` as far as they keep to their usual `route`, and then in `turns`.
-//! What is left of each is taken alone, by `walker`. `encode` writes.
+//! `walker` takes one at a time, which finds the first fault. `encode` writes.
 
 mod build;
 mod columns;
 mod descriptor;
+mod elements;
 mod encode;
 mod json;
-mod lane_set;
 mod lanes;
 mod locate;
 mod lockstep;
@@ -23,8 +23,9 @@ mod scalars;
 mod schema;
 mod space;
 mod stop;
-mod strings;
 mod tags;
+#[cfg(test)]
+mod tests;
 mod turns;
 mod verify;
 mod walker;

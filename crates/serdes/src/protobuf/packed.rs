@@ -2,22 +2,19 @@
 
 use std::ops::Range;
 
+use osmia_records::cpu::high_bits;
 use osmia_records::wire::WireError;
 
 use super::space::Space;
-use super::words::{Words, high_bits};
+use crate::wide::Words;
 
 /// Varints are found this many bytes at a time. Their sizes and number are too random to branch on.
 const STRETCH: usize = 16;
 
-/// Adds a row for each value, and returns how many they are.
+/// Adds a row for each value of the run at `place`, and returns how many they are.
 #[inline(always)]
-pub(super) fn add_values(
-    words: Words,
-    run: Range<usize>,
-    wire_type: u8,
-    space: &mut Space,
-) -> Result<usize, WireError> {
+pub(super) fn add_values(words: Words, place: u32, wire_type: u8, space: &mut Space) -> Result<usize, WireError> {
+    let run = words.delimited(place);
     if wire_type == 0 {
         return add_varints(words, run, space);
     }
@@ -35,8 +32,7 @@ fn add_varints(words: Words, Range { mut start, end }: Range<usize>, space: &mut
     let mut count = 0;
     while start < end {
         let inside = (1 << (end - start).min(STRETCH)) - 1;
-        let bytes = u128::from_le_bytes(*words.bytes::<STRETCH>(start as u32));
-        let goes_on = u32::from_le_bytes([high_bits(bytes as u64), high_bits((bytes >> 64) as u64), 0, 0]) & inside;
+        let goes_on = u32::from(high_bits(words.bytes::<STRETCH>(start as u32))) & inside;
         if [1, 2, 4, 2].iter().fold(goes_on, |in_a_row, more| in_a_row & in_a_row >> more) != 0 {
             return Err(WireError::LongVarint);
         }

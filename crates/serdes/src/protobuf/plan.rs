@@ -3,7 +3,7 @@
 //! A *space* is a table of slots with a row for each record, or for each element of one repeated field. A singular
 //! message's fields have their slots in its parent's row, so that its occurrences merge by themselves.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::AtomicUsize;
 
 use osmia_records::wire::MAX_DEPTH;
@@ -12,10 +12,12 @@ use osmia_types::{Column, HiveType, did_you_mean};
 
 use super::columns::{Mapping, scalar_type};
 use super::model::{Constant, Field, Kind, Model, Role};
-use super::tags::{SPECIAL, Tags, Target};
+use super::tags::{Entry, Tags};
 
 pub(super) struct Plan {
     pub root: Walk,
+    /// How many there are, with the root.
+    pub walks: usize,
     /// Space 0 has a row for each record. Each of the others comes after its owner.
     pub spaces: Vec<SpaceShape>,
     pub columns: Vec<Output>,
@@ -31,24 +33,41 @@ pub(super) struct SpaceShape {
     pub owner: Option<(usize, usize)>,
     /// In the block before, as a guess at the room that the next needs.
     pub last_rows: AtomicUsize,
+    /// Those that have a wanted member.
+    pub oneofs: Vec<Oneof>,
+}
+
+pub(super) struct Oneof {
+    /// Of its members. The unwanted ones share one.
+    pub slots: Vec<usize>,
+    /// Each slot holds a place, and nothing else is noted of any member.
+    pub are_scalars: bool,
 }
 
 /// How to walk one message type at one place in the schema.
 pub(super) struct Walk {
+    /// No other walk of the plan has it.
+    pub number: usize,
     pub message: usize,
+    /// The field's number, if the message is a group.
+    pub group: Option<u32>,
+    /// How many messages it lies in.
+    pub depth: usize,
     pub space: usize,
     pub tags: Tags,
     /// The slot where unwanted fields are noted, which spares the walk a branch.
-    pub discard: Target,
+    pub discard: usize,
     /// One for each of the message's fields.
     pub steps: Vec<Step>,
+    /// The wanted fields that are lists or have a walk, in order.
+    pub nested: Vec<usize>,
 }
 
 pub(super) struct Step {
     pub action: Action,
     /// Wanted fields that this one clears, being of the same oneof.
     pub rivals: Vec<usize>,
-    /// A closed enum may lack an occurrence's number.
+    /// It is wanted, and a closed enum may lack an occurrence's number.
     pub may_disown: bool,
     /// The wire type of the values in a packed run, if the field can have one.
     pub packed: Option<u8>,
@@ -70,23 +89,26 @@ pub(super) enum Action {
 }
 
 impl Step {
-    /// Whether an occurrence needs at most its place noted, besides any walk inside it.
-    pub fn is_plain(&self) -> bool {
-        self.rivals.is_empty()
-            && match self.action {
-                Action::Skip => true,
-                Action::Note { .. } => !self.may_disown,
-                Action::Append { .. } => false,
-            }
-    }
-
-    /// Whether an occurrence of a list's field adds one element to it, and has no other effect.
-    pub fn is_one_element(&self, wire_type: u8) -> bool {
-        self.rivals.is_empty() && !self.may_disown && !(self.packed.is_some() && wire_type == 2)
+    /// The wire type of the values in an occurrence, if it is a packed run.
+    #[inline]
+    pub fn run(&self, wire_type: u8) -> Option<u8> {
+        self.packed.filter(|_| wire_type == 2)
     }
 }
 
 impl Action {
+    /// The one that says whether the field is present.
+    fn slot(&self) -> Option<usize> {
+        match self {
+            Self::Skip => None,
+            Self::Note { slot, .. } | Self::Append { count: slot, .. } => Some(*slot),
+        }
+    }
+
+    fn is_nested(&self) -> bool {
+        matches!(self, Self::Note { inner: Some(_), .. } | Self::Append { .. })
+    }
+
     pub fn inner(&self) -> Option<&Walk> {
         match self {
             Self::Skip => None,
@@ -151,9 +173,9 @@ pub(super) enum Shape {
 impl Plan {
     pub fn new(model: &Model, wanted: &[Column], mapping: &Mapping) -> Result<Self, String> {
         let spaces = vec![SpaceShape::default()];
-        let mut planner = Planner { model, mapping, spaces, missing: Vec::new(), depth: 0 };
+        let mut planner = Planner { model, mapping, spaces, missing: Vec::new(), depth: 0, walks: 0 };
         let (root, columns) = planner.message(0, 0, wanted, "", false)?;
-        Ok(Self { root, spaces: planner.spaces, columns, missing: planner.missing })
+        Ok(Self { root, walks: planner.walks, spaces: planner.spaces, columns, missing: planner.missing })
     }
 }
 
@@ -163,6 +185,7 @@ struct Planner<'a> {
     spaces: Vec<SpaceShape>,
     missing: Vec<String>,
     depth: usize,
+    walks: usize,
 }
 
 /// Where a value's place is noted, and whether it has a value even when absent, as in a map's entry.
@@ -231,34 +254,52 @@ impl Planner<'_> {
 
     fn walk(&mut self, message: usize, space: usize, actions: Vec<Action>) -> Walk {
         let fields = &self.model.messages[message].fields;
-        let is_wanted = |at: &usize| !matches!(actions[*at], Action::Skip);
-        let rivals = |at: usize| -> Vec<usize> {
-            let Some(oneof) = fields[at].oneof else { return Vec::new() };
-            (0..fields.len())
-                .filter(|other| *other != at && fields[*other].oneof == Some(oneof))
-                .filter(is_wanted)
-                .collect()
+        let step = |(action, field): (Action, &Field)| {
+            let packed = field.is_packable().then(|| field.kind.wire_type());
+            Step { action, rivals: Vec::new(), may_disown: false, packed }
         };
-        let rivals: Vec<_> = (0..fields.len()).map(rivals).collect();
-        let step = |((action, rivals), field): ((Action, _), &Field)| {
-            let may_disown = self.model.may_disown(field);
-            Step { action, rivals, may_disown, packed: field.is_packable().then(|| field.kind.wire_type()) }
-        };
-        let steps: Vec<_> = actions.into_iter().zip(rivals).zip(fields).map(step).collect();
-        let discard = self.new_slot(space) as u32;
-        let mut entries = Vec::new();
-        for (at, (field, step)) in fields.iter().zip(&steps).enumerate() {
-            let target = match step.action {
-                _ if !step.is_plain() => SPECIAL + at as u32,
-                Action::Skip => discard,
-                Action::Note { slot, inner: None } => slot as u32,
-                _ => SPECIAL + at as u32,
-            };
-            // A group has no length, so it is left to the slow path.
-            let wire_types = [Some(field.kind.wire_type()).filter(|wire_type| *wire_type != 3), step.packed.map(|_| 2)];
-            entries.extend(wire_types.into_iter().flatten().map(|wire_type| (field.number, wire_type, target)));
+        let mut steps: Vec<_> = actions.into_iter().zip(fields).map(step).collect();
+        let mut oneofs = BTreeMap::<_, Vec<usize>>::new();
+        for (at, oneof) in fields.iter().enumerate().filter_map(|(at, field)| Some((at, field.oneof?))) {
+            oneofs.entry(oneof).or_default().push(at);
         }
-        Walk { message, space, tags: Tags::new(&entries), discard, steps }
+        oneofs.values().for_each(|members| self.oneof(space, members, &mut steps));
+        let (discard, mut entries) = (self.new_slot(space), Vec::new());
+        for (at, (field, step)) in fields.iter().zip(&mut steps).enumerate() {
+            step.may_disown = step.action.slot().is_some() && self.model.may_disown(field);
+            if let Action::Note { inner: Some(inner), .. } | Action::Append { inner: Some(inner), .. } = &mut step.action {
+                inner.group = matches!(field.kind, Kind::Group(_)).then_some(field.number);
+            }
+            let special = (step.may_disown || step.action.is_nested()).then_some(at);
+            let slot = step.action.slot().filter(|_| special.is_none()).unwrap_or(discard);
+            // A group has no length, so it is left to the plain reading.
+            let wire_types = [Some(field.kind.wire_type()).filter(|wire_type| *wire_type != 3), step.packed.map(|_| 2)];
+            entries.extend(wire_types.into_iter().flatten().map(|it| Entry::new(field.number, it, slot, special)));
+        }
+        let nested = (0..steps.len()).filter(|at| steps[*at].action.is_nested()).collect();
+        let (number, depth, tags) = (self.walks, self.depth, Tags::new(&entries));
+        self.walks += 1;
+        Walk { number, message, group: None, depth, space, tags, discard, steps, nested }
+    }
+
+    /// An unwanted member is noted too, since it replaces a wanted one.
+    fn oneof(&mut self, space: usize, members: &[usize], steps: &mut [Step]) {
+        let (wanted, unwanted): (Vec<usize>, Vec<usize>) =
+            members.iter().partition(|at| steps[**at].action.slot().is_some());
+        if wanted.is_empty() || members.len() == 1 {
+            return;
+        }
+        let mut slots: Vec<_> = wanted.iter().filter_map(|at| steps[*at].action.slot()).collect();
+        if !unwanted.is_empty() {
+            let slot = self.new_slot(space);
+            unwanted.iter().for_each(|at| steps[*at].action = Action::Note { slot, inner: None });
+            slots.push(slot);
+        }
+        for at in members {
+            steps[*at].rivals = wanted.iter().copied().filter(|other| other != at).collect();
+        }
+        let are_scalars = !wanted.iter().any(|at| steps[*at].action.is_nested());
+        self.spaces[space].oneofs.push(Oneof { slots, are_scalars });
     }
 
     fn field(&mut self, field: &Field, ty: &HiveType, site: Site) -> Result<(Action, Shape), String> {

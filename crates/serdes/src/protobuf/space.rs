@@ -1,8 +1,6 @@
 //! What the first pass finds: a table of slots.
 
-use std::ops::Range;
-
-use super::plan::ELEMENT;
+use super::plan::{ELEMENT, Oneof};
 
 /// The rows of one space. A slot holds a count, or the offset in the block of what follows a tag, or 0 for absent.
 pub(super) struct Space {
@@ -14,16 +12,16 @@ pub(super) struct Space {
     room: usize,
 }
 
-/// The slots of one row.
-pub(super) struct Row<'a> {
+/// The slots of some rows.
+pub(super) struct Rows<'a> {
     slots: &'a mut [u32],
     stride: usize,
 }
 
-impl Row<'_> {
+impl Rows<'_> {
     #[inline(always)]
-    pub fn slot(&mut self, slot: u32) -> Option<&mut u32> {
-        self.slots.get_mut((slot as usize).checked_mul(self.stride)?)
+    pub fn note(&mut self, row: usize, slot: u32, place: u32) {
+        self.slots[slot as usize * self.stride + row] = place;
     }
 }
 
@@ -47,8 +45,8 @@ impl Space {
     }
 
     #[inline(always)]
-    pub fn row(&mut self, row: usize) -> Row<'_> {
-        Row { slots: &mut self.slots[row..], stride: self.room }
+    pub fn rows_from(&mut self, row: usize) -> Rows<'_> {
+        Rows { slots: &mut self.slots[row..], stride: self.room }
     }
 
     #[inline(always)]
@@ -56,21 +54,12 @@ impl Space {
         &mut self.slots[slot * self.room + row]
     }
 
-    /// Puts a place in one slot of each row.
-    #[inline(always)]
-    pub fn note_each(&mut self, rows: Range<usize>, slots: &[u32], places: &[u32]) {
-        let (all, room) = (self.slots.as_mut_slice(), self.room);
-        for ((row, slot), place) in rows.zip(slots).zip(places) {
-            all[*slot as usize * room + row] = *place;
-        }
-    }
-
     /// Adds a row for the element at `place`, and returns its index.
     #[inline(always)]
-    pub fn add_row(&mut self, place: usize) -> usize {
+    pub fn add_row(&mut self, place: u32) -> usize {
         let row = self.rows;
         self.add_rows(1, |places| {
-            places[0] = place as u32;
+            places[0] = place;
             1
         });
         row
@@ -127,18 +116,21 @@ impl Space {
         elements
     }
 
-    /// Puts elements in the order in which they lie in the block, which is that of their owners' rows.
-    pub fn sort(&mut self) {
-        let places = self.column(ELEMENT);
-        if places.is_sorted() {
-            return;
+    /// Where several members of a oneof were noted, forgets all but the last. `None` if they are not scalars.
+    pub fn keep_last(&mut self, oneof: &Oneof) -> Option<()> {
+        let (mut last, mut clashes) = (vec![0; self.rows], false);
+        for slot in &oneof.slots {
+            for (last, place) in last.iter_mut().zip(self.column(*slot)) {
+                clashes |= (*last != 0) & (*place != 0);
+                *last = *place.max(last);
+            }
         }
-        let mut order: Vec<_> = (0..self.rows).collect();
-        order.sort_by_key(|row| places[*row]);
-        for slot in 0..self.width {
-            let column = self.column_mut(slot);
-            let sorted: Vec<_> = order.iter().map(|row| column[*row]).collect();
-            column.copy_from_slice(&sorted);
+        if clashes {
+            for slot in oneof.are_scalars.then_some(&oneof.slots)? {
+                let replaced = self.column_mut(*slot).iter_mut().zip(&last).filter(|(place, last)| *place != *last);
+                replaced.for_each(|(place, _)| *place = 0);
+            }
         }
+        Some(())
     }
 }

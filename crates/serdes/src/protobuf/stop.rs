@@ -4,8 +4,10 @@
 
 use std::hint::select_unpredictable;
 
-use super::route::Route;
-use super::words::Words;
+use osmia_records::wire::Value;
+
+use super::tags::tag_bytes;
+use crate::wide::{Words};
 
 const CONTINUATION_BITS: u32 = 0x8080_8080;
 
@@ -18,10 +20,8 @@ pub(super) struct Stop {
     pub form: Form,
     /// It may occur several times in a row.
     pub repeats: bool,
-    /// `None` for an unknown field.
+    /// `None` for a field that is unknown or unwanted.
     pub field: Option<usize>,
-    /// Through the field's own fields, if any are wanted.
-    pub inner: Route,
 }
 
 /// Up to four bytes, little-endian.
@@ -47,12 +47,27 @@ pub(super) enum Form {
     LongDelimited,
 }
 
+impl Form {
+    /// With room for values that a sample lacks. A group has none.
+    pub fn of(value: Value) -> Option<Self> {
+        Some(match value {
+            Value::Fixed32(_) => Self::Fixed(4),
+            Value::Fixed64(_) => Self::Fixed(8),
+            Value::Varint(..2048) => Self::ShortVarint,
+            Value::Varint(value) if value >> (7 * 6) == 0 => Self::Varint,
+            Value::Varint(_) => Self::LongVarint,
+            Value::Bytes(body) if body.len() < 0x80 => Self::Delimited,
+            Value::Bytes(_) => Self::LongDelimited,
+            Value::Group(_) => return None,
+        })
+    }
+}
+
 impl Pattern {
     /// A tag's lead and its tail.
     pub fn of_tag(number: u32, wire_type: u8) -> [Self; 2] {
-        let (tag, mut bytes) = (u64::from(number) << 3 | u64::from(wire_type), [0; 8]);
-        prost::encoding::encode_varint(tag, &mut bytes.as_mut_slice());
-        let (tag, size) = (u64::from_le_bytes(bytes), prost::encoding::encoded_len_varint(tag) as u32);
+        let (tag, size) = tag_bytes(number, wire_type);
+        let size = u32::from(size);
         let lead = if size > 2 { size - 1 } else { 0 };
         [(tag, lead), (tag >> (8 * lead), size - lead)].map(|(bytes, size)| {
             let mask = ((1_u64 << (8 * size)) - 1) as u32;
@@ -105,14 +120,14 @@ impl Stop {
             }
         };
         let size = self.lead.size + size;
-        // Signed numbers compare faster. A message too large for them is left to the walker.
+        // Signed numbers compare faster. A message too large for them is left to `turns`.
         (tail.opens(first) & has_form & (size as i32 <= room as i32), size)
     }
 }
 
 /// Of the first word that holds a varint's last byte: the marks of such bytes, and the size of all up to the first.
 #[inline(always)]
-pub(super) fn varint_end<const N: usize>(words: [u32; N]) -> (u32, u32) {
+fn varint_end<const N: usize>(words: [u32; N]) -> (u32, u32) {
     let (mut marks, mut size) = (0, 0);
     for index in (0..N).rev() {
         let own = !words[index] & CONTINUATION_BITS;

@@ -1,30 +1,13 @@
-//! Reads a block a few bytes at a time, with no branch for its bounds.
+//! Reads protobuf's lengths and varints at places that are known to hold whole ones.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use osmia_records::{Block, wire};
+use osmia_records::wire::{self, Value, WireError};
 
-pub(super) const CONTINUATION_BITS: u64 = 0x8080_8080_8080_8080;
-
-/// How many values are worked on together.
-pub(super) const LANES: usize = 64;
-
-/// The first few places, filled up with absent ones.
-#[inline(always)]
-pub(super) fn first_group(places: &[u32]) -> [u32; LANES] {
-    places.first_chunk().copied().unwrap_or_else(|| {
-        let mut group = [0; LANES];
-        group[..places.len()].copy_from_slice(places);
-        group
-    })
-}
-
-/// The top bit of each byte. The multiplication moves all eight into the last byte.
-#[inline(always)]
-pub(super) fn high_bits(word: u64) -> u8 {
-    ((word & CONTINUATION_BITS).wrapping_mul(0x0002_0408_1020_4081) >> 56) as u8
-}
+use super::plan::Walk;
+use super::walker::Occurrence;
+use crate::wide::{CONTINUATION_BITS, LANES, Words};
 
 /// A loop that has no wider numbers works on twice as many lanes at once.
 #[inline(always)]
@@ -43,42 +26,10 @@ pub(super) fn varint_head(word: u64) -> u64 {
     bits & 0x0FFF_FFFF | bits >> 32 << 28
 }
 
-/// A block's memory.
-#[derive(Clone, Copy)]
-pub(super) struct Words<'a> {
-    pub data: &'a [u8],
-}
-
-impl<'a> Words<'a> {
-    /// The bytes from `offset`. That is right anywhere in a record, as [`Block::SLACK`] bytes follow the last.
-    #[inline(always)]
-    pub fn bytes<const N: usize>(self, offset: u32) -> &'a [u8; N] {
-        const { assert!(N <= Block::SLACK) };
-        let Some(last) = self.data.len().checked_sub(N) else { return &[0; N] };
-        self.data[last.min(offset as usize)..].first_chunk().unwrap_or(&[0; N])
-    }
-
-    /// The bytes from `skip` after each offset; or zeros, if any offset is beyond the records.
-    #[inline(always)]
-    pub fn gather<const N: usize>(self, offsets: &[u32; LANES], skip: u32) -> [[u8; N]; LANES] {
-        let (mut gathered, mut farthest) = ([[0; N]; LANES], 0);
-        for offset in offsets {
-            farthest = farthest.max(*offset);
-        }
-        let Some(data) = self.data.get(skip as usize..).filter(|data| farthest as usize + N <= data.len()) else {
-            return [[0; N]; LANES];
-        };
-        for (bytes, offset) in gathered.iter_mut().zip(offsets) {
-            // SAFETY: N bytes follow even the farthest offset. Checking each makes the first pass take half as long
-            // again. `tests/protobuf` holds the results equal to those of prost-reflect and of the plain walk.
-            *bytes = unsafe { data.as_ptr().add(*offset as usize).cast::<[u8; N]>().read() };
-        }
-        gathered
-    }
-
+impl Words<'_> {
     /// As [`Words::delimited`]: where each body starts, and where it ends.
     #[inline(always)]
-    pub fn bodies(self, places: &[u32; LANES]) -> [[u32; LANES]; 2] {
+    pub(super) fn bodies(self, places: &[u32; LANES]) -> [[u32; LANES]; 2] {
         let (heads, mut starts, mut ends, mut longer) = (self.gather(places, 0), [0; LANES], [0; LANES], 0);
         for lane in 0..LANES {
             let head = select_unpredictable(places[lane] == 0, 0, u32::from_le_bytes(heads[lane]));
@@ -96,7 +47,7 @@ impl<'a> Words<'a> {
 
     /// The body of the length-delimited value at `place`; which is empty if it is absent.
     #[inline(always)]
-    pub fn delimited(self, place: u32) -> Range<usize> {
+    pub(super) fn delimited(self, place: u32) -> Range<usize> {
         let first = select_unpredictable(place == 0, 0, self.bytes::<1>(place)[0]);
         let (start, length) = if first < 0x80 {
             (place as usize + 1, first.into())
@@ -106,5 +57,25 @@ impl<'a> Words<'a> {
             (self.data.len() - rest.len(), length as usize)
         };
         start..start + length
+    }
+
+    /// The fields of the message or group at `place`, which has been found whole. None if it is absent.
+    pub(super) fn body(self, walk: &Walk, place: u32) -> Range<usize> {
+        let (Some(number), start @ 1..) = (walk.group, place as usize) else { return self.delimited(place) };
+        match wire::value(&mut &self.data[start..], number, 3, 0) {
+            Ok(Value::Group(body)) => start..start + body.len(),
+            _ => start..start,
+        }
+    }
+
+    /// The values of a packed run, as occurrences of their own.
+    pub(super) fn varints(self, run: Occurrence) -> Result<Vec<Occurrence>, WireError> {
+        let body = self.delimited(run.place);
+        let (mut rest, mut values) = (&self.data[body.clone()], Vec::new());
+        while !rest.is_empty() {
+            values.push(Occurrence { wire_type: 0, place: (body.end - rest.len()) as u32, ..run });
+            wire::varint(&mut rest)?;
+        }
+        Ok(values)
     }
 }

@@ -120,6 +120,11 @@ pub fn orderly_message(descriptor: &MessageDescriptor, depth: usize, rng: &mut R
     bytes
 }
 
+/// What one to three writers wrote, run together. So singular fields recur, and nested messages come in parts.
+pub fn message_in_parts(descriptor: &MessageDescriptor, depth: usize, rng: &mut Rng) -> Vec<u8> {
+    (0..rng.usize(1..=3)).flat_map(|_| orderly_message(descriptor, depth, rng)).collect()
+}
+
 /// Half of the messages have their fields in order of number.
 fn fields_order(descriptor: &MessageDescriptor) -> u32 {
     [1, 0x9E37_79B1][descriptor.fields().len() % 2]

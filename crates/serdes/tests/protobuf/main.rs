@@ -99,6 +99,12 @@ fn any_projection_of_many_disorderly_records_equals_prost_reflect() {
     compare_with_prost_reflect(generate::message, 120, 90);
 }
 
+/// Their route passes each field several times.
+#[test]
+fn any_projection_of_records_in_parts_equals_prost_reflect() {
+    compare_with_prost_reflect(generate::message_in_parts, 120, 90);
+}
+
 fn compare_with_prost_reflect(message: generate::Writer, schemas: u64, rows: usize) {
     let mut values = 0;
     for seed in 0..schemas {
@@ -163,7 +169,7 @@ fn a_spoilt_record_that_passes_the_check_decodes() {
     assert!(passed > 1000 && refused > 1000, "{passed} passed and {refused} were refused");
 }
 
-/// A record alone is never walked in lockstep or in turns.
+/// A record alone has no route.
 #[test]
 fn a_spoilt_record_reads_among_others_as_it_does_alone() {
     let (mut passed, mut refused) = (0, 0);

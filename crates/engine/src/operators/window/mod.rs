@@ -41,7 +41,7 @@ pub(super) fn in_place_of(node: &Plan) -> Option<Plan> {
         bounded.map(|it| it.window_expr()).or_else(|| Some(node.downcast_ref::<WindowAggExec>()?.window_expr()))?;
     let input = Plan::clone(node.children().first()?);
     let functions = Arc::new(Functions { exprs: exprs.to_vec(), schema: node.schema(), can_stream: bounded.is_some() });
-    let step = move |batches: Flow, context: &TaskContext| -> Flow {
+    let step = move |batches: Flow, context: &Arc<TaskContext>| -> Flow {
         let open = OpenPartition::new(functions.clone(), MemoryConsumer::new("Window").register(context.memory_pool()));
         let (mut windows, size) =
             (Windows { functions: functions.clone(), open, last: None }, context.session_config().batch_size());

@@ -7,11 +7,12 @@ pub(super) mod joins;
 
 use std::collections::{BTreeMap, HashMap};
 
+use arrow::datatypes::{DataType, FieldRef};
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, Result};
 use datafusion::logical_expr::utils::split_conjunction;
 use datafusion::logical_expr::{Aggregate, BinaryExpr, Expr, FetchType, LogicalPlan, Operator, TableScan};
-use osmia_formats::estimate::as_numbers;
+use osmia_formats::estimate::{ColumnEstimate, as_numbers};
 use serde::{Deserialize, Serialize};
 
 use super::nodes::unaliased;
@@ -59,7 +60,9 @@ impl Estimates {
     /// are the keys of groups, which are sorted when they spill.
     pub(super) fn batch_size(&mut self, plan: &LogicalPlan) -> Result<usize> {
         self.look_below_sorts(plan, false)?;
-        let widths = self.0.values().map(|scan| scan.columns.values().map(|column| column.bytes).sum::<f32>());
+        let holds_lists = plan.exists(|node| Ok(held(node).any(|field| has_lists(field.data_type()))))?;
+        let width = |column: &ColumnEstimate| if holds_lists { column.bytes } else { column.exploded_bytes };
+        let widths = self.0.values().map(|scan| scan.columns.values().map(width).sum::<f32>());
         Ok((BATCH_BYTES / widths.fold(1.0, f32::max)) as usize)
     }
 
@@ -122,6 +125,24 @@ impl Estimates {
         }
         input.rows = input.rows.clamp(1.0, 1e30);
         Ok(input)
+    }
+}
+
+/// The columns whose values a node keeps, or gives many times over.
+fn held(node: &LogicalPlan) -> impl Iterator<Item = &FieldRef> {
+    let count = match node {
+        LogicalPlan::Sort(_) | LogicalPlan::Window(_) | LogicalPlan::Extension(_) => usize::MAX,
+        LogicalPlan::Aggregate(aggregate) => aggregate.group_expr.len(),
+        _ => 0,
+    };
+    let joined = node.inputs().into_iter().filter(move |_| count == usize::MAX);
+    node.schema().fields().iter().take(count).chain(joined.flat_map(|input| input.schema().fields().iter()))
+}
+
+fn has_lists(ty: &DataType) -> bool {
+    match ty {
+        DataType::Struct(fields) => fields.iter().any(|field| has_lists(field.data_type())),
+        other => other.is_nested(),
     }
 }
 

@@ -2,23 +2,28 @@
 
 use std::hint::select_unpredictable;
 
-use super::words::{LANES, high_bits};
+use osmia_records::cpu::high_bits;
+
+use super::LANES;
 
 /// A bit for each lane.
 #[derive(Clone, Copy)]
-pub(super) struct LaneSet(pub u64);
+pub(crate) struct LaneSet(pub u64);
 
 impl LaneSet {
     /// Those whose value is not 0.
     #[inline(always)]
     pub fn of(values: &[u32; LANES]) -> Self {
+        Self::passing(values, |value| value != 0)
+    }
+
+    #[inline(always)]
+    pub fn passing<T: Copy>(values: &[T; LANES], test: impl Fn(T) -> bool) -> Self {
         let mut marks = [0; LANES];
         for lane in 0..LANES {
-            marks[lane] = select_unpredictable(values[lane] == 0, 0, 0xFF);
+            marks[lane] = select_unpredictable(test(values[lane]), 0xFF, 0);
         }
-        // Seeing through the bytes, the compiler would take each lane's bit alone.
-        let (words, _) = std::hint::black_box(&marks).as_chunks();
-        Self(words.iter().rev().fold(0, |bits, word| bits << 8 | u64::from(high_bits(u64::from_le_bytes(*word)))))
+        Self(marks.as_chunks().0.iter().rev().fold(0, |bits, marks| bits << 16 | u64::from(high_bits(marks))))
     }
 
     #[inline(always)]
