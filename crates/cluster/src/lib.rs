@@ -16,6 +16,7 @@ mod rpc;
 mod scheduler;
 mod slots;
 mod stage;
+mod statuses;
 mod task;
 mod threads;
 

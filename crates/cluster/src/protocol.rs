@@ -1,11 +1,15 @@
 //! What clients and tasks say to the scheduler.
 
+use std::cell::RefCell;
+use std::io::Read;
+
 use arrow::datatypes::{Schema, SchemaRef};
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
 use ballista_core::serde::protobuf::PartitionLocation;
 use osmia_types::Result;
 use prost::Message;
+use zstd::zstd_safe::{CCtx, DCtx, ResetDirective, compress_bound, get_error_name};
 
 use crate::error::failed;
 
@@ -123,12 +127,25 @@ impl Reading {
     }
 }
 
+thread_local! {
+    /// Making either takes longer than a task's ticket does.
+    static ZSTD: RefCell<(CCtx<'static>, DCtx<'static>)> = RefCell::new((CCtx::create(), DCtx::create()));
+}
+
 pub(crate) fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
-    zstd::bulk::compress(bytes, 1).map_err(|error| failed("cannot compress a plan", error))
+    let mut compressed = Vec::with_capacity(compress_bound(bytes.len()));
+    let done = ZSTD.with_borrow_mut(|(context, _)| context.compress(&mut compressed, bytes, 1));
+    done.map_err(|code| failed("cannot compress a plan", get_error_name(code)))?;
+    Ok(compressed.as_slice().to_vec())
 }
 
 pub(crate) fn decompress(bytes: &[u8]) -> Result<Vec<u8>> {
-    zstd::decode_all(bytes).map_err(|error| failed("cannot decompress a plan", error))
+    let mut plain = Vec::new();
+    let done = ZSTD.with_borrow_mut(|(_, context)| {
+        let _ = context.reset(ResetDirective::SessionOnly);
+        zstd::Decoder::with_context(bytes, context).read_to_end(&mut plain)
+    });
+    done.map(|_| plain).map_err(|error| failed("cannot decompress a plan", error))
 }
 
 pub(crate) fn schema_bytes(schema: &Schema) -> Result<Vec<u8>> {

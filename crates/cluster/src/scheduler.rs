@@ -4,7 +4,6 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ballista_core::serde::protobuf::scheduler_grpc_server::SchedulerGrpcServer;
 use ballista_scheduler::cluster::BallistaCluster;
 use ballista_scheduler::config::{SchedulerConfig, TaskDistributionPolicy};
 use ballista_scheduler::scheduler_process::create_scheduler;
@@ -15,8 +14,8 @@ use tonic::transport::server::TcpIncoming;
 use crate::codec::{self, Codec};
 use crate::error::failed;
 use crate::job_service::{Ballista, JobService};
-use crate::protocol::LARGEST_MESSAGE;
 use crate::slots::FreeSlots;
+use crate::statuses::WithoutMetrics;
 use crate::threads::{Threads, stop_signal};
 use crate::{Exposure, address};
 
@@ -59,7 +58,7 @@ impl Scheduler {
         let serving = Server::builder()
             .http2_keepalive_interval(Some(Duration::from_secs(60)))
             .http2_keepalive_timeout(Some(Duration::from_secs(60)))
-            .add_service(SchedulerGrpcServer::new(ballista.clone()).max_decoding_message_size(LARGEST_MESSAGE))
+            .add_service(WithoutMetrics::new(ballista.clone()))
             .add_service(JobService::new(ballista))
             .serve_with_incoming(TcpIncoming::from(listener).with_nodelay(Some(true)));
         ready(self.address);

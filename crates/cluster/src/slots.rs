@@ -17,6 +17,12 @@ use ballista_scheduler::config::TaskDistributionPolicy;
 use ballista_scheduler::state::task_manager::JobInfoCache;
 use datafusion::common::{Result, exec_datafusion_err};
 
+/// While many tasks wait, an executor is sent up to this many more for each slot, several to a message. So a slot's next
+/// task is there when it is free.
+const MOST_QUEUED: usize = 8;
+/// Only about one in this many of the waiting tasks is sent early, so that the last go to whichever slots are free.
+const WAITING_FOR_EACH: usize = 8;
+
 pub(crate) struct FreeSlots(pub Arc<dyn ClusterState>);
 
 impl fmt::Debug for FreeSlots {
@@ -32,13 +38,17 @@ impl DistributionPolicy for FreeSlots {
         budgets: Vec<&mut AvailableVcores>,
         jobs: Arc<HashMap<JobId, JobInfoCache>>,
     ) -> Result<Vec<BoundTask>> {
-        let mut busy = HashMap::<String, u32>::new();
+        let (mut busy, mut waiting) = (HashMap::<String, u32>::new(), 0);
         for job in jobs.values() {
-            let tasks = job.execution_graph.read().await.running_tasks();
-            for task in tasks {
+            let graph = job.execution_graph.read().await;
+            waiting += graph.available_tasks();
+            for task in graph.running_tasks() {
                 *busy.entry(task.executor_id).or_default() += 1;
             }
         }
+        let executors = self.0.registered_executor_metadata().await;
+        let slots: usize = executors.iter().map(|executor| executor.specification.vcores as usize).sum();
+        let queued = (waiting / WAITING_FOR_EACH / slots.max(1)).min(MOST_QUEUED) as u32;
         // Ballista's round robin can be reached only through a cluster's state.
         let free = InMemoryClusterState::default();
         for budget in budgets {
@@ -46,7 +56,9 @@ impl DistributionPolicy for FreeSlots {
             let total_vcores = executor.specification.vcores;
             // Ballista offers only the executors whose count is above zero.
             budget.vcores = total_vcores;
-            let available_vcores = total_vcores.saturating_sub(busy.get(&executor.id).copied().unwrap_or(0));
+            let (busy, most) = (busy.get(&executor.id).copied().unwrap_or(0), total_vcores * (1 + queued));
+            let is_low = queued == 0 || busy <= total_vcores * queued.div_ceil(2);
+            let available_vcores = if is_low { most.saturating_sub(busy) } else { 0 };
             let slots = ExecutorData { executor_id: executor.id.clone(), total_vcores, available_vcores };
             free.register_executor(executor, slots).await.map_err(|error| exec_datafusion_err!("{error}"))?;
         }

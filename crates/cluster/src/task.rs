@@ -15,7 +15,7 @@ use futures::{StreamExt, TryStreamExt};
 use osmia_engine::distributed::{self, Prepared, Worker};
 use osmia_tables::monitor::{Monitor, Progress};
 use prost::Message;
-use tokio::sync::{OnceCell, mpsc};
+use tokio::sync::{OnceCell, Semaphore, mpsc};
 
 use crate::inputs::Opener;
 use crate::protocol::{self, Note, Reading, decompress, failure_text};
@@ -49,6 +49,8 @@ pub(crate) struct TaskRunner {
     connection: Connection,
     /// Ballista's own threads have too little stack for a deep expression.
     threads: Threads,
+    /// The scheduler may send tasks before their slots are free.
+    slots: Semaphore,
     /// The newest last.
     jobs: Mutex<VecDeque<(String, Preparation)>>,
     pub is_closing: AtomicBool,
@@ -66,8 +68,8 @@ pub(crate) struct Task {
 
 impl TaskRunner {
     pub fn new(worker: Worker, connection: Connection) -> osmia_types::Result<Self> {
-        let threads = Threads::start(worker.slots())?;
-        Ok(Self { worker, connection, threads, jobs: Mutex::default(), is_closing: AtomicBool::new(false) })
+        let (threads, slots) = (Threads::start(worker.slots())?, Semaphore::new(worker.slots()));
+        Ok(Self { worker, connection, threads, slots, jobs: Mutex::default(), is_closing: AtomicBool::new(false) })
     }
 
     pub async fn run(self: Arc<Self>, task: Task) -> Result<()> {
@@ -102,6 +104,7 @@ impl TaskRunner {
         if !inputs.is_empty() && !context.task_id().is_some_and(|id| is_first_attempt(&id)) {
             return Err(exec_datafusion_err!("an executor was lost, and with it the rows between two stages"));
         }
+        let slot = self.slots.acquire().await;
         let ticket = tickets.try_next().await?;
         let ticket = ticket.as_ref().and_then(read_ticket);
         let (number, ticket) = ticket.ok_or_else(|| internal_datafusion_err!("a task lost its ticket"))?;
@@ -131,6 +134,7 @@ impl TaskRunner {
             rows,
         };
         let outcome = prepared.run(task).await;
+        drop(slot);
         let lost: Option<DataFusionError> = lock(&lost_input).take();
         if let Some(error) = lost {
             return Err(error);

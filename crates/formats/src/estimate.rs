@@ -46,7 +46,13 @@ pub struct ColumnEstimate {
 
 impl Default for ColumnEstimate {
     fn default() -> Self {
-        Self { distinct: None, range: None, nulls: 0.0, bytes: ASSUMED_VALUE_BYTES, exploded_bytes: ASSUMED_VALUE_BYTES }
+        Self {
+            distinct: None,
+            range: None,
+            nulls: 0.0,
+            bytes: ASSUMED_VALUE_BYTES,
+            exploded_bytes: ASSUMED_VALUE_BYTES,
+        }
     }
 }
 

@@ -30,8 +30,8 @@ pub mod settings;
 
 pub use by_position::ByPosition;
 pub use handler::{
-    Access, Compiled, Encoded, FileRows, FileWriter, Host, InputFile, InputFormat, OutputFormat, Registry, RowColumn,
-    Rows, Scan, ScanRequest, StorageHandler, StoredFile, Table, choose, in_jobs,
+    Access, Compiled, Encoded, FileRows, FileWriter, Host, InputFile, InputFormat, Job, OutputFormat, Registry,
+    RowColumn, Rows, Scan, ScanRequest, StorageHandler, StoredFile, Table, choose, in_jobs,
 };
 pub use record::RecordFormat;
 

@@ -94,7 +94,7 @@ impl Decompressor {
             run.stored.start == at && run.plain.is_some() && Some(run.codec) == self.codec && self.unwanted == 0
         };
         let run = waiting.runs.pop_front_if(fits)?;
-        plain.extend(&run.plain?);
+        plain.append(run.plain?);
         self.used = self.stored.len() - self.wanted.saturating_sub(run.stored.end) as usize;
         self.wanted = self.wanted.max(run.stored.end);
         Some(Decompressed::More)

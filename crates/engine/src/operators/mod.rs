@@ -31,7 +31,13 @@ type Plan = Arc<dyn ExecutionPlan>;
 
 /// For a plan that is to run in this process.
 pub(crate) fn with_own_operators(plan: Plan) -> Result<Plan> {
-    let rules = [SharedExec::in_place_of, runs::in_place_of, few_groups::in_place_of, explode::in_place_of, window::in_place_of];
+    let rules = [
+        SharedExec::in_place_of,
+        runs::in_place_of,
+        few_groups::in_place_of,
+        explode::in_place_of,
+        window::in_place_of,
+    ];
     let replace = |node: Plan| match rules.iter().find_map(|in_place_of| in_place_of(&node)) {
         Some(ours) => Ok(Transformed::yes(ours)),
         None => copy::below_sort(node),

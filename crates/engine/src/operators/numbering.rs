@@ -1,25 +1,26 @@
 //! Numbers the distinct values of some keys as they are met, for as long as they are few.
+//!
+//! Every value is taken as one of Arrow's views, which holds a short text whole. A number is made to look like one.
 
 use std::hint::{cold_path, select_unpredictable};
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, RecordBatch};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
+use arrow::buffer::{Buffer, ScalarBuffer};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int64Type, Schema};
 
 /// Of a key, and of all the keys together.
 const MOST_VALUES: usize = 4096;
 const SLOTS: usize = 4 * MOST_VALUES;
-/// As many numbers as fit in the first two words of a [`Print`].
-const MOST_KEYS: usize = 8;
-/// Arrow keeps a value of up to this many bytes inside its view.
+/// A view holds a value of up to this many bytes.
 const INLINE: usize = 12;
-/// A [`Print`] holds all of a value of up to this many bytes.
-const PRINTED: usize = 32;
+/// As many as a view has room for, at two bytes each.
+const MOST_KEYS: usize = INLINE / 2;
+/// No other view has a byte after a length of 0.
+const NULL: u128 = 1 << 32;
 
-/// Equal values have equal prints. So do no others, unless they are longer than [`PRINTED`].
-type Print = [u64; 5];
-/// No value is this long.
-const NULL: Print = [u64::MAX; 5];
+/// Each row's number, and the rows at which new numbers came.
+type Numbers = (Vec<usize>, Vec<usize>);
 
 pub(super) struct Numbering {
     keys: Vec<Values>,
@@ -30,6 +31,7 @@ pub(super) struct Numbering {
 impl Numbering {
     pub fn suits(keys: &Schema) -> bool {
         let types = || keys.fields().iter().map(|key| key.data_type());
+        let is_text = |ty: &DataType| matches!(ty, DataType::Utf8View | DataType::BinaryView);
         let is_whole = |ty: &DataType| ty.is_signed_integer() || matches!(ty, DataType::Date32 | DataType::Boolean);
         types().len() <= MOST_KEYS && types().any(is_text) && types().all(|ty| is_text(ty) || is_whole(ty))
     }
@@ -39,144 +41,170 @@ impl Numbering {
     }
 
     pub fn size(&self) -> usize {
-        self.keys.iter().map(|values| values.long_bytes).sum()
+        self.keys.iter().map(|values| values.texts.len()).sum()
     }
 
-    /// Each row's number, and the rows at which new numbers came. After `None`, for too many, it is of no more use.
-    pub fn groups_of(&mut self, keys: &RecordBatch) -> Option<(Vec<usize>, Vec<usize>)> {
+    /// After `None`, for too many values, it is of no more use.
+    pub fn groups_of(&mut self, keys: &RecordBatch) -> Option<Numbers> {
         if let ([values], [key]) = (self.keys.as_mut_slice(), keys.columns()) {
             return values.of_column(key);
         }
         let mut combined = vec![0_u128; keys.num_rows()];
         for (values, key) in self.keys.iter_mut().zip(keys.columns()) {
             let numbers = values.of_column(key)?.0;
-            combined.iter_mut().zip(numbers).for_each(|(all, number)| *all = *all << 16 | number as u128);
+            combined.iter_mut().zip(numbers).for_each(|(all, number)| *all = *all << 16 | (number as u128) << 32);
         }
-        self.combinations.of_rows(combined.len(), |row| (of_number(combined[row]), &[]))
+        self.combinations.of_views(&combined, &[])
     }
-}
-
-fn is_text(ty: &DataType) -> bool {
-    matches!(ty, DataType::Utf8View | DataType::BinaryView)
 }
 
 #[derive(Default)]
 struct Values {
     /// A hash table of numbers plus one.
     slots: Vec<u16>,
-    prints: Vec<Print>,
-    /// Empty for a value that its print holds.
-    long: Vec<Box<[u8]>>,
-    long_bytes: usize,
+    /// By number. For a long value, the high half is where its `texts` start.
+    views: Vec<u128>,
+    /// By number: the first bytes of a long value.
+    heads: Vec<Head>,
+    texts: Vec<u8>,
 }
 
+/// Filled up with zeros. It holds most long keys whole, and they then take no branch on their length.
+type Head = [u64; HEAD / 8];
+const HEAD: usize = 32;
+
 impl Values {
-    fn of_column(&mut self, key: &ArrayRef) -> Option<(Vec<usize>, Vec<usize>)> {
-        let nulls = key.nulls().filter(|nulls| nulls.null_count() > 0);
-        let or_null = |row: usize, print: Print| match nulls {
-            Some(nulls) => select_unpredictable(nulls.is_valid(row), print, NULL),
-            None => print,
+    fn of_column(&mut self, key: &ArrayRef) -> Option<Numbers> {
+        let (views, buffers): (ScalarBuffer<u128>, &[Buffer]) = match key.data_type() {
+            DataType::Utf8View => (key.as_string_view().views().clone(), key.as_string_view().data_buffers()),
+            DataType::BinaryView => (key.as_binary_view().views().clone(), key.as_binary_view().data_buffers()),
+            _ => {
+                let numbers = cast(key, &DataType::Int64).ok()?;
+                let numbers = numbers.as_primitive_opt::<Int64Type>()?.values().iter();
+                (numbers.map(|number| u128::from(*number as u64) << 32 | 8).collect(), &[])
+            }
         };
-        if !is_text(key.data_type()) {
-            let numbers = cast(key, &DataType::Int64).ok()?;
-            let numbers = numbers.as_primitive_opt::<Int64Type>()?.values();
-            return self.of_rows(key.len(), |row| (or_null(row, of_number(numbers[row] as u128)), &[]));
-        }
-        let texts = key.as_binary_view_opt().cloned().or_else(|| Some(key.as_string_view_opt()?.clone().to_binary_view()))?;
-        if texts.data_buffers().is_empty() {
-            let views = texts.views();
-            return self.of_rows(key.len(), |row| (or_null(row, of_view(views[row])), &[]));
-        }
-        let text = texts_of(&texts);
-        self.of_rows(key.len(), |row| {
-            let (length, bytes) = text(row);
-            (or_null(row, of_text(length, bytes)), bytes)
-        })
+        let Some(nulls) = key.nulls() else { return self.of_views(&views, buffers) };
+        let views: Vec<_> =
+            views.iter().zip(nulls).map(|(view, valid)| select_unpredictable(valid, *view, NULL)).collect();
+        self.of_views(&views, buffers)
     }
 
-    /// `value` gives a row's print, and its bytes if the print says that it is long.
-    #[inline(always)]
-    fn of_rows<'v>(&mut self, rows: usize, value: impl Fn(usize) -> (Print, &'v [u8])) -> Option<(Vec<usize>, Vec<usize>)> {
+    fn of_views(&mut self, views: &[u128], buffers: &[Buffer]) -> Option<Numbers> {
         self.slots.resize(SLOTS, 0);
-        let (mut numbers, mut firsts) = (vec![0; rows], Vec::new());
-        for (row, number) in numbers.iter_mut().enumerate() {
-            let (print, bytes) = value(row);
-            let is_long = (PRINTED as u64 + 1..NULL[0]).contains(&print[0]);
-            let mut slot = hash(print);
-            *number = loop {
-                let number = usize::from(self.slots[slot % SLOTS]).wrapping_sub(1);
-                let Some(known) = self.prints.get(number) else {
-                    cold_path();
-                    firsts.push(row);
-                    break self.add(slot % SLOTS, print, if is_long { bytes } else { &[] })?;
-                };
-                let difference = known.iter().zip(print).fold(0, |bits, (known, word)| bits | known ^ word);
-                if difference == 0 && (!is_long || *self.long[number] == *bytes) {
-                    break number;
+        let (mut numbers, mut firsts) = (vec![0; views.len()], Vec::new());
+        let onwards = |view: u128| &buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..];
+        for (group, (numbers, views)) in numbers.chunks_mut(64).zip(views.chunks(64)).enumerate() {
+            // Which values are long is too random for a branch, so each kind has a loop.
+            let is_long = |view: &u128| u64::from(*view as u32 as usize > INLINE);
+            let long =
+                if buffers.is_empty() { 0 } else { views.iter().rev().fold(0, |rows, view| rows << 1 | is_long(view)) };
+            let mut unknown = 0;
+            for row in rows_in(!long & u64::MAX >> (64 - views.len())) {
+                match self.find_short(views[row]) {
+                    Ok(number) => numbers[row] = number,
+                    Err(_) => unknown |= 1 << row,
                 }
-                slot += 1;
-            };
+            }
+            for row in rows_in(long) {
+                match self.find_long(views[row], onwards(views[row])) {
+                    Ok(number) => numbers[row] = number,
+                    Err(_) => unknown |= 1 << row,
+                }
+            }
+            for (row, view) in rows_in(unknown).map(|row| (row, views[row])) {
+                let long = if long >> row & 1 == 1 { &onwards(view)[..view as u32 as usize] } else { &[] };
+                numbers[row] = match if long.is_empty() { self.find_short(view) } else { self.find_long(view, long) } {
+                    Ok(number) => number,
+                    Err(slot) => {
+                        firsts.push(group * 64 + row);
+                        self.add(slot, view, long)?
+                    }
+                };
+            }
         }
         Some((numbers, firsts))
     }
 
-    fn add(&mut self, slot: usize, print: Print, long: &[u8]) -> Option<usize> {
-        let number = Some(self.prints.len()).filter(|number| *number < MOST_VALUES)?;
+    #[inline(always)]
+    fn find_short(&self, view: u128) -> Result<usize, usize> {
+        self.find(mix(view as u64, (view >> 64) as u64), |number| self.views[number] == view)
+    }
+
+    /// The value opens `bytes`.
+    #[inline(always)]
+    fn find_long(&self, view: u128, bytes: &[u8]) -> Result<usize, usize> {
+        let length = view as u32 as usize;
+        let (own, tail) = (head(bytes, length), bytes.get(HEAD..length).unwrap_or_default());
+        let mut hash = mix(own[0], own[1]).rotate_left(7) ^ mix(own[2], own[3] ^ length as u64);
+        for at in (0..tail.len()).step_by(HEAD) {
+            let more = head(&bytes[HEAD + at..], tail.len() - at);
+            hash = mix(more[0] ^ hash, more[1]).rotate_left(7) ^ mix(more[2], more[3]);
+        }
+        self.find(
+            hash,
+            #[inline(always)]
+            |number| {
+                let (known, [a, b, c, d]) = (self.views[number], self.heads[number]);
+                (known ^ view) as u64 | (a ^ own[0]) | (b ^ own[1]) | (c ^ own[2]) | (d ^ own[3]) == 0
+                    && (tail.is_empty() || self.texts[(known >> 64) as usize + HEAD..].starts_with(tail))
+            },
+        )
+    }
+
+    /// A value's number, or else its free slot.
+    #[inline(always)]
+    fn find(&self, hash: u64, is_it: impl Fn(usize) -> bool) -> Result<usize, usize> {
+        let mut slot = (hash >> 32) as usize % SLOTS;
+        loop {
+            let number = usize::from(self.slots[slot]).checked_sub(1).ok_or(slot)?;
+            if is_it(number) {
+                return Ok(number);
+            }
+            cold_path();
+            slot = (slot + 1) % SLOTS;
+        }
+    }
+
+    fn add(&mut self, slot: usize, view: u128, long: &[u8]) -> Option<usize> {
+        let number = Some(self.views.len()).filter(|number| *number < MOST_VALUES)?;
         self.slots[slot] = number as u16 + 1;
-        self.prints.push(print);
-        self.long.push(long.into());
-        self.long_bytes += long.len();
+        self.views.push(if long.is_empty() {
+            view
+        } else {
+            (self.texts.len() as u128) << 64 | u128::from(view as u64)
+        });
+        self.heads.push(head(long, long.len()));
+        self.texts.extend_from_slice(long);
         Some(number)
     }
 }
 
-/// Gives a row's length and bytes, with no branch on where they lie. A short value is filled up with zeros.
+/// The places of the bits that are set.
 #[inline(always)]
-fn texts_of<'a>(texts: &'a BinaryViewArray) -> impl Fn(usize) -> (usize, &'a [u8]) {
-    let (views, buffers) = (texts.views().inner().as_chunks::<16>().0, texts.data_buffers());
-    #[inline(always)]
-    move |row| {
-        let view = &views[row];
-        let word = |at: usize| u32::from_le_bytes([view[at], view[at + 1], view[at + 2], view[at + 3]]) as usize;
-        let is_inline = word(0) <= INLINE;
-        let [buffer, offset] = [8, 12].map(|at| select_unpredictable(is_inline, 0, word(at)));
-        let outside = buffers.get(buffer).and_then(|buffer| buffer.get(offset..offset + word(0))).unwrap_or_default();
-        (word(0), select_unpredictable(is_inline, &view[4..], outside))
-    }
+fn rows_in(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || (bits != 0).then(|| (bits.trailing_zeros() as usize, bits &= bits - 1).0))
 }
 
+/// Of the first `length` bytes.
 #[inline(always)]
-fn of_text(length: usize, bytes: &[u8]) -> Print {
-    let Some(last) = bytes.len().checked_sub(8) else { return NULL };
-    let word = |at: usize| bytes[at.min(last)..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
-    let mut middle = word(16);
-    for at in (PRINTED - 8..last).step_by(8) {
-        middle = mix(middle, word(at));
-    }
-    [length as u64, word(0), word(8), middle, word(last)]
-}
-
-/// What [`of_text`] gives for a value inside its view.
-#[inline(always)]
-fn of_view(view: u128) -> Print {
-    let last = (view >> 64) as u64;
-    [u64::from(view as u32), (view >> 32) as u64, last, last, last]
-}
-
-#[inline(always)]
-fn of_number(number: u128) -> Print {
-    [0, number as u64, (number >> 64) as u64, 0, 0]
+fn head(bytes: &[u8], length: usize) -> Head {
+    const MASKS: [[u8; HEAD]; 2] = [[0xFF; HEAD], [0; HEAD]];
+    let mut padded = [0; HEAD];
+    let whole = bytes.first_chunk().unwrap_or_else(|| {
+        cold_path();
+        padded[..bytes.len()].copy_from_slice(bytes);
+        &padded
+    });
+    let (words, masks) = (whole.as_chunks().0, MASKS.as_flattened()[HEAD - length.min(HEAD)..][..HEAD].as_chunks().0);
+    let word = |index: usize| u64::from_le_bytes(words[index]) & u64::from_le_bytes(masks[index]);
+    [word(0), word(1), word(2), word(3)]
 }
 
 #[inline(always)]
 fn mix(a: u64, b: u64) -> u64 {
     let product = u128::from(a ^ 0x9E37_79B9_7F4A_7C15) * u128::from(b ^ 0xD1B5_4A32_D192_ED03);
     product as u64 ^ (product >> 64) as u64
-}
-
-#[inline(always)]
-fn hash([length, first, second, middle, last]: Print) -> usize {
-    (mix(mix(first, last), mix(second ^ length, middle)) >> 32) as usize
 }
 
 #[cfg(test)]
@@ -195,13 +223,14 @@ mod tests {
             let (mut numbering, mut seen) = (Numbering::new(1 + round % 2), IndexSet::new());
             for _ in 0..6 {
                 // Texts that differ in one byte anywhere, or only in their zeros at the end.
-                let longest = [12, 14, 45][rng.usize(..3)];
+                let longest = [12, 14, 70][rng.usize(..3)];
                 let mut text = |_| {
-                    let (length, odd) = (rng.usize(..=longest), rng.usize(..50));
+                    let (length, odd) = (rng.usize(..=longest), rng.usize(..70));
                     (rng.usize(..9) > 0).then(|| (0..length).map(|at| if at == odd { 'x' } else { '\0' }).collect())
                 };
                 let texts: Vec<Option<String>> = (0..300).map(&mut text).collect();
-                let wholes: Vec<_> = (0..300).map(|_| [None, Some(0), Some(-1)][rng.usize(..3) * (round % 2)]).collect();
+                let wholes: Vec<_> =
+                    (0..300).map(|_| [None, Some(0), Some(-1)][rng.usize(..3) * (round % 2)]).collect();
                 let columns: [ArrayRef; 2] =
                     [Arc::new(StringViewArray::from(texts.clone())), Arc::new(Int32Array::from(wholes.clone()))];
                 let keys = RecordBatch::try_from_iter(["a", "b"].into_iter().zip(columns).take(1 + round % 2)).unwrap();

@@ -32,7 +32,8 @@ fn with_parts_from_below(node: LogicalPlan, count: &mut usize) -> Result<Transfo
     };
     let (columns, mut parts) = (all_columns(&node), IndexMap::new());
     let mut replace = |expr: Expr| {
-        let whole = whole_of(&expr).filter(|whole| matches!(expr, Expr::ScalarFunction(_)) && repeated.contains(*whole));
+        let whole =
+            whole_of(&expr).filter(|whole| matches!(expr, Expr::ScalarFunction(_)) && repeated.contains(*whole));
         let Some(name) = whole.map(|whole| format!("{}.{}", whole.name, *count + parts.len())) else {
             return Ok(Transformed::no(expr));
         };
@@ -43,7 +44,9 @@ fn with_parts_from_below(node: LogicalPlan, count: &mut usize) -> Result<Transfo
         return Ok(Transformed::no(node));
     }
     *count += parts.len();
-    let node = node.map_children(|input| with(input, parts.iter().map(|(part, name)| part.clone().alias(name)).collect()).map(Transformed::yes))?;
+    let node = node.map_children(|input| {
+        with(input, parts.iter().map(|(part, name)| part.clone().alias(name)).collect()).map(Transformed::yes)
+    })?;
     nodes::only(node.data, columns).map(Transformed::yes)
 }
 
@@ -90,7 +93,8 @@ fn with(plan: LogicalPlan, parts: Vec<Expr>) -> Result<LogicalPlan> {
             nodes::filter(with(Arc::unwrap_or_clone(input), lower)?, vec![predicate])
         }
         LogicalPlan::Projection(projection) => {
-            let passed: Vec<_> = lower.iter().map(|part| Expr::Column(Column::from_name(part.qualified_name().1))).collect();
+            let passed: Vec<_> =
+                lower.iter().map(|part| Expr::Column(Column::from_name(part.qualified_name().1))).collect();
             let definitions = Definitions::of(&projection);
             let lower = lower.into_iter().map(|part| definitions.inlined(part)).collect::<Result<_>>()?;
             nodes::projection(with(Arc::unwrap_or_clone(projection.input), lower)?, [projection.expr, passed].concat())?

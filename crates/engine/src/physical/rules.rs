@@ -34,8 +34,8 @@ use osmia_tables::settings::{OPTIMIZE, Settings};
 
 use super::joins::JoinPlanner;
 use super::{
-    Estimates, Place, Plan, aggregates, columns, empty_structs, expressions, filters, forget, frames, nodes, order, parts,
-    sharing, sliding, zeros,
+    Estimates, Place, Plan, aggregates, columns, empty_structs, expressions, filters, forget, frames, nodes, order,
+    parts, sharing, sliding, zeros,
 };
 use crate::error::to_datafusion;
 use crate::operators::{with_filters_in_scans, with_hints, with_own_operators};

@@ -13,6 +13,7 @@ pub(crate) mod key_filter;
 mod provider;
 mod prune;
 pub(crate) mod reader;
+mod threads;
 mod turns;
 
 pub(crate) use bounds::is_true;

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, UInt32Array};
 use arrow::compute::{concat, filter_record_batch, take};
@@ -10,7 +12,7 @@ use arrow::datatypes::SchemaRef;
 use datafusion::common::runtime::SpawnedTask;
 use futures::{Stream, StreamExt, TryFutureExt, stream};
 use osmia_catalog::PartitionStorage;
-use osmia_formats::{FileRows, InputFile, Rows, Scan, ScanRequest, in_jobs};
+use osmia_formats::{FileRows, InputFile, Job, Rows, Scan, ScanRequest, in_jobs};
 use osmia_tables::monitor::Tracker;
 use osmia_tables::splits::Member;
 use osmia_tables::store::{self, FileMeta, Stores, is_local};
@@ -18,11 +20,14 @@ use osmia_types::memory::bytes_of;
 use osmia_types::{Error, ErrorKind, Result};
 
 use super::conditions::{Conditions, Term};
+use super::threads::on_threads;
 use crate::error::bug;
 
 /// Small files are fetched this many to a task, by this many tasks at once.
 const FILES_A_FETCH: usize = 64;
 const FETCHES: usize = 2;
+/// A file that opens sooner came from the system's cache, and another thread would only slow it.
+const SLOW_OPEN: Duration = Duration::from_micros(50);
 /// This many remote files are on their way for each split, unless their first blocks take this much memory.
 const FILES_AHEAD: usize = 96;
 const BYTES_AHEAD: u64 = 16 << 20;
@@ -85,11 +90,14 @@ impl SplitReader {
         let (is_filtered, due) =
             (conditions.of_rows.is_some(), conditions.of_rows.clone().filter(|_| filtered.is_none()));
         let scan = filtered.unwrap_or_else(|| self.scan.clone());
+        let is_slow = Arc::new(AtomicBool::new(false));
         let fetched = match members.iter().all(|member| is_local(self.files[member.file].path())) {
-            true => self.clone().fetch(members).boxed(),
+            true => self.clone().fetch(members, is_slow.clone()).boxed(),
             false => stream::iter(self.clone().fetch_remote(members)).boxed(),
         };
-        let opened = fetched.map(move |(member, fetched)| (member.file, fetched.unwrap_or_else(|| reader.open(&member))));
+        let opened = fetched.map(move |(member, fetched)| {
+            (member.file, fetched.unwrap_or_else(|| reader.open_timed(&member, &is_slow)))
+        });
         let failed = |error| -> FileRows { Box::new(std::iter::once(Err(error))) };
         let piece = move |file: usize, rows: Result<Rows>| {
             let Rows { count: scanned, build } = rows?;
@@ -109,12 +117,10 @@ impl SplitReader {
         } else {
             let jobs = move |(index, file): (usize, Result<InputFile>)| {
                 let (jobs, piece) = (file.and_then(|file| scan.clone().read_in_jobs(file)), piece.clone());
-                stream::iter(jobs.unwrap_or_else(|error| in_jobs(failed(error))).map(move |job| {
-                    let piece = piece.clone();
-                    on_another_thread(move || job().into_iter().map(|rows| piece(index, rows)).collect())
-                }))
+                let work = move |job: Job| job().into_iter().map(|rows| piece(index, rows)).collect();
+                on_threads(jobs.unwrap_or_else(|error| in_jobs(failed(error))), threads, work)
             };
-            let built = opened.flat_map(jobs).buffered(threads + 1);
+            let built = opened.flat_map(jobs);
             built.flat_map(|pieces| stream::iter(pieces.unwrap_or_else(|error| vec![Err(error)]))).boxed()
         };
         let (mut spreads, schema) =
@@ -147,16 +153,30 @@ impl SplitReader {
         store::open(&self.stores, self.files[member.file].clone(), member.range.clone(), Some(&self.tracker))
     }
 
-    /// Each member, opened already if it is small. A large file waits for its turn, so as to hold no descriptor.
-    fn fetch(self: Arc<Self>, members: Vec<Member>) -> impl Stream<Item = (Member, Option<Result<InputFile>>)> + Send {
+    fn open_timed(&self, member: &Member, is_slow: &AtomicBool) -> Result<InputFile> {
+        let (start, file) = (Instant::now(), self.open(member));
+        is_slow.store(start.elapsed() > SLOW_OPEN, Relaxed);
+        file
+    }
+
+    /// Each member, opened already if it is small and the last to be opened was slow. A large file waits for its turn, so
+    /// as to hold no descriptor.
+    fn fetch(
+        self: Arc<Self>,
+        members: Vec<Member>,
+        is_slow: Arc<AtomicBool>,
+    ) -> impl Stream<Item = (Member, Option<Result<InputFile>>)> + Send {
         let groups = stream::iter(members).chunks(FILES_A_FETCH).map(move |group| {
-            let reader = self.clone();
+            let (reader, is_slow) = (self.clone(), is_slow.clone());
             async move {
                 let is_small = |member: &Member| reader.files[member.file].size <= store::SMALL_FILE;
+                let is_early = group.len() > 1 && is_slow.load(Relaxed);
                 let small: Vec<_> =
-                    group.iter().map(|member| (is_small(member) && group.len() > 1).then(|| member.clone())).collect();
+                    group.iter().map(|member| (is_early && is_small(member)).then(|| member.clone())).collect();
                 let any_small = small.iter().any(Option::is_some);
-                let open = move || small.iter().map(|member| Some(reader.open(member.as_ref()?))).collect::<Vec<_>>();
+                let open = move || {
+                    small.iter().map(|member| Some(reader.open_timed(member.as_ref()?, &is_slow))).collect::<Vec<_>>()
+                };
                 // If the task fails, each file is opened in its turn and fails there.
                 let fetched = if any_small { on_another_thread(open).await.unwrap_or_default() } else { Vec::new() };
                 stream::iter(group.into_iter().zip(fetched.into_iter().chain(std::iter::repeat_with(|| None))))

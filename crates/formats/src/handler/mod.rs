@@ -169,10 +169,13 @@ pub type Jobs = Box<dyn Iterator<Item = Job> + Send>;
 pub fn in_jobs(mut rows: FileRows) -> Jobs {
     /// Waking another thread takes as long as building one batch.
     const BATCHES_A_JOB: usize = 8;
-    Box::new(std::iter::from_fn(move || {
-        let batches: Vec<_> = rows.by_ref().take(BATCHES_A_JOB).collect();
-        (!batches.is_empty()).then(|| Box::new(|| batches) as Job)
-    }).fuse())
+    Box::new(
+        std::iter::from_fn(move || {
+            let batches: Vec<_> = rows.by_ref().take(BATCHES_A_JOB).collect();
+            (!batches.is_empty()).then(|| Box::new(|| batches) as Job)
+        })
+        .fuse(),
+    )
 }
 
 /// Reads files for one request, on several threads at once.

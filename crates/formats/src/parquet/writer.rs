@@ -156,7 +156,10 @@ impl ParquetWriter {
     }
 }
 
-fn statistics_of(values: &ArrayRef, mut writer: ArrowColumnWriter) -> std::result::Result<Option<Statistics>, ParquetError> {
+fn statistics_of(
+    values: &ArrayRef,
+    mut writer: ArrowColumnWriter,
+) -> std::result::Result<Option<Statistics>, ParquetError> {
     compute_leaves(&layout::field("", values), values)?.iter().try_for_each(|leaf| writer.write(leaf))?;
     Ok(writer.close()?.close().metadata.statistics().cloned())
 }

@@ -19,6 +19,8 @@ const JAVA_HEADER: usize = 16;
 const RUN_SIZE: usize = 512 << 10;
 /// A file is left to its reader from where a run would need more.
 const LARGEST_RUN: usize = 4 << 20;
+/// Room for the start of a record that began in the run before.
+const CARRIED: usize = 16 << 10;
 const READ_SIZE: usize = 128 << 10;
 
 pub struct Runs {
@@ -86,7 +88,8 @@ impl Runs {
     pub fn next<E>(&mut self, mut read: impl FnMut(u64, &mut [u8]) -> Result<usize, E>) -> Result<Option<Run>, E> {
         let (mut size, mut plain, mut count) = (0, 0, 0);
         while plain < RUN_SIZE || count % TOGETHER != 0 {
-            if let Some((stored, more)) = self.unit(&self.rest[size..]).filter(|(_, more)| plain + more <= LARGEST_RUN) {
+            if let Some((stored, more)) = self.unit(&self.rest[size..]).filter(|(_, more)| plain + more <= LARGEST_RUN)
+            {
                 (size, plain, count) = (size + stored, plain + more, count + 1);
             } else if self.rest.len() < LARGEST_RUN
                 && let added @ 1.. = read(self.offset + self.rest.len() as u64, self.rest.room(READ_SIZE))?
@@ -122,7 +125,8 @@ impl Runs {
 
 impl Run {
     pub fn unpack(self) -> Unpacked {
-        let (bytes, mut plain) = (&self.bytes[..(self.stored.end - self.stored.start) as usize], Buffer::default());
+        let (bytes, mut plain) =
+            (&self.bytes[..(self.stored.end - self.stored.start) as usize], Buffer::after(CARRIED));
         let (mut java, mut hadoop) = (Java::STARTED, Blocks::new(Chunks::Snappy));
         let decoder: &mut dyn Decoder = if self.codec == Codec::SnappyJava { &mut java } else { &mut hadoop };
         let is_sound = decode_with(decoder, Input { bytes, last: true }, usize::MAX, self.max_size, &mut plain).is_ok();

@@ -191,7 +191,13 @@ fn decode_all(codec: Codec, input: Input, enough: usize, max_size: usize, buffer
     decode_with(decoder.as_mut(), input, enough, max_size, buffer)
 }
 
-fn decode_with(decoder: &mut dyn Decoder, mut input: Input, enough: usize, max_size: usize, buffer: &mut Buffer) -> Result<(), Stop> {
+fn decode_with(
+    decoder: &mut dyn Decoder,
+    mut input: Input,
+    enough: usize,
+    max_size: usize,
+    buffer: &mut Buffer,
+) -> Result<(), Stop> {
     let mut output = Output { buffer, unwanted: &mut 0, max_size, may_wait: false };
     while output.buffer.len() < enough && !(input.bytes.is_empty() && decoder.may_end().is_ok()) {
         decoder.step(&mut input, &mut output)?;

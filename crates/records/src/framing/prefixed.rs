@@ -123,6 +123,10 @@ impl<P: Prefix> Prefixed<P> {
         {
             spans.push(Span { start, end, position: window.start + at as u64, row: 0 });
             (last, at) = (Some(payload), end);
+            // This fetches later lengths into the nearest cache.
+            if let Some(ahead) = bytes.get(at + 1024..).and_then(<[u8]>::first_chunk::<256>) {
+                std::hint::black_box(ahead[0] ^ ahead[64] ^ ahead[128] ^ ahead[192]);
+            }
         }
         (window.at, window.found.spans) = (at, spans);
         if let Some(payload) = last {

@@ -99,7 +99,8 @@ impl<'a> CellBytes<'a> {
 
     /// A copy of the cells in which `write` has put something else for each one's bytes.
     pub fn rewrite(self, cells: &[Cell], mut write: impl FnMut(&[u8], &mut Vec<u8>)) -> Rewritten {
-        let mut bytes = Vec::with_capacity(cells.iter().map(|cell| cell.size()).sum::<usize>() + cells.len() + Block::SLACK);
+        let mut bytes =
+            Vec::with_capacity(cells.iter().map(|cell| cell.size()).sum::<usize>() + cells.len() + Block::SLACK);
         let rewrite = |cell: &Cell| {
             let Some(old) = self.get(*cell) else { return Cell::NULL };
             let start = bytes.len();

@@ -48,7 +48,14 @@ pub(super) trait Syntax: Send + Sync + 'static {
     ) -> Result<Remark, String>;
 
     /// What [`Syntax::fields`] finds of the `wanted` columns in all the records, if there is a quicker way to that.
-    fn columns(&self, _: CellBytes<'_>, _records: &[Cell], _: &[Column], _wanted: &[usize], _: &Warnings) -> Option<Vec<Vec<Cell>>> {
+    fn columns(
+        &self,
+        _: CellBytes<'_>,
+        _records: &[Cell],
+        _: &[Column],
+        _wanted: &[usize],
+        _: &Warnings,
+    ) -> Option<Vec<Vec<Cell>>> {
         None
     }
 

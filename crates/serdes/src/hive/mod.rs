@@ -13,6 +13,7 @@ mod decoder;
 mod delimited;
 mod delimited_writer;
 mod encoder;
+mod integers;
 mod json;
 mod json_text;
 mod json_writer;

@@ -1,6 +1,4 @@
-//! Finds all of a block's separators first. Then a column is cut from its lines with no branch on their contents.
-
-use std::hint::select_unpredictable;
+//! Finds all of a block's separators first. Then a column is cut from its lines with no search.
 
 use osmia_records::cpu::with_wide_vectors;
 
@@ -13,9 +11,9 @@ const AT_ONCE: usize = 8;
 
 pub(super) struct Separators<'a> {
     records: &'a [Cell],
-    /// Where each one lies. There is at least one entry more.
+    /// Where each one lies, after an entry and before some that stand for none.
     places: Vec<u32>,
-    /// For each record, the index of its first in `places`, and how many it has.
+    /// For each record, how many come before it, and how many it has.
     own: Vec<(u32, u32)>,
 }
 
@@ -26,30 +24,30 @@ impl<'a> Separators<'a> {
         Some(with_wide_vectors(
             #[inline(always)]
             || {
-                let (mut places, mut windows) = (Vec::with_capacity(bytes.len() / 8), Vec::new());
-                for start in (0..=bytes.len()).step_by(WINDOW) {
-                    let (mut found, before) = (places_of(separator, &bytes[start..]), places.len());
-                    windows.push((found, before as u32));
-                    let end = before + found.count_ones() as usize;
-                    while places.len() <= end {
-                        let mut next = [0; AT_ONCE];
-                        for place in &mut next {
-                            *place = start as u32 + found.trailing_zeros();
+                let (mut windows, mut total) = (vec![(0, 0); bytes.len() / WINDOW + 1], 0);
+                for (index, window) in windows.iter_mut().enumerate() {
+                    *window = (places_of(separator, &bytes[index * WINDOW..]), total);
+                    total += window.0.count_ones();
+                }
+                let mut places = vec![0; 1 + total as usize + AT_ONCE];
+                for (start, &(mut found, before)) in (0..).step_by(WINDOW).zip(&windows) {
+                    for some in places[1 + before as usize..].as_chunks_mut::<AT_ONCE>().0 {
+                        for place in some {
+                            *place = start + found.trailing_zeros();
                             found &= found.wrapping_sub(1);
                         }
-                        places.extend_from_slice(&next);
+                        if found == 0 {
+                            break;
+                        }
                     }
-                    places.truncate(end);
                 }
-                places.push(0);
                 let rank = |offset: usize| {
                     let (found, before) = windows[offset / WINDOW];
                     before + (found & ((1 << (offset % WINDOW)) - 1)).count_ones()
                 };
-                let mut own = Vec::with_capacity(records.len());
-                for record in records {
-                    let first = rank(record.start());
-                    own.push((first, rank(record.end()) - first));
+                let mut own = vec![(0, 0); records.len()];
+                for (own, record) in own.iter_mut().zip(records) {
+                    *own = (rank(record.start()), rank(record.end()) - rank(record.start()));
                 }
                 Self { records, places, own }
             },
@@ -58,20 +56,29 @@ impl<'a> Separators<'a> {
 
     /// How many records have bytes and no separator.
     pub fn lone_fields(&self) -> u64 {
-        self.records.iter().zip(&self.own).map(|(record, (_, count))| u64::from((*count == 0) & (record.size() > 0))).sum()
+        self.records
+            .iter()
+            .zip(&self.own)
+            .map(|(record, (_, count))| u64::from((*count == 0) & (record.size() > 0)))
+            .sum()
     }
 
     /// Each record's field of this number, which is NULL if it has too few.
     pub fn column(&self, number: usize, takes_rest: bool) -> Vec<Cell> {
-        let last = self.places.len() - 1;
-        let place = |index: usize| self.places[index.min(last)] as usize;
-        let field = |(record, (first, count)): (&Cell, &(u32, u32))| {
-            let (after, count) = (*first as usize + number, *count as usize);
-            let start = if number == 0 { record.start() } else { place(after - 1) + 1 };
-            let end = select_unpredictable((number < count) & !takes_rest, place(after), record.end());
-            select_unpredictable(number <= count, Cell::new(start, end), Cell::NULL)
-        };
-        self.records.iter().zip(&self.own).map(field).collect()
+        let mut cells = vec![Cell::NULL; self.records.len()];
+        let pairs = self.places.get(number..).unwrap_or_default();
+        for ((cell, record), &(before, count)) in cells.iter_mut().zip(self.records).zip(&self.own) {
+            if let Some(&[opening, closing]) = pairs.get(before as usize..).and_then(<[u32]>::first_chunk)
+                && number <= count as usize
+            {
+                let start = if number == 0 { record.start() } else { opening as usize + 1 };
+                *cell = Cell::new(
+                    start,
+                    if number == count as usize || takes_rest { record.end() } else { closing as usize },
+                );
+            }
+        }
+        cells
     }
 }
 
@@ -84,7 +91,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
             let rarity = [2, 9, 100][rng.usize(..3)];
-            let bytes: Vec<u8> = (0..rng.usize(..700)).map(|_| if rng.usize(..rarity) == 0 { b',' } else { b'x' }).collect();
+            let bytes: Vec<u8> =
+                (0..rng.usize(..700)).map(|_| if rng.usize(..rarity) == 0 { b',' } else { b'x' }).collect();
             let mut cuts: Vec<_> = (0..2 * rng.usize(..9)).map(|_| rng.usize(..=bytes.len())).collect();
             cuts.sort_unstable();
             let records: Vec<_> = cuts.chunks(2).map(|cut| Cell::new(cut[0], cut[1])).collect();

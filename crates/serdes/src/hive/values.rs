@@ -1,20 +1,20 @@
 //! The loops that turn one column's cells into an array. Each is compiled anew for its parser.
 
-use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, ArrowPrimitiveType, BinaryViewArray, BooleanArray, BooleanBufferBuilder, PrimitiveArray,
-    new_null_array,
+    ArrayRef, ArrowPrimitiveType, BinaryViewArray, BooleanArray, BooleanBufferBuilder, PrimitiveArray, new_null_array,
 };
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{Decimal128Type, Int64Type};
+use osmia_records::cpu::with_wide_vectors;
 use osmia_types::cast::cast;
 use osmia_types::{Clock, HiveType, OutOfRange};
 
 use super::cells::{self, Cell, CellBytes, Rewritten};
+use super::integers::plain_integers;
 use crate::Warnings;
-use crate::wide::{LANES, LaneSet};
+use crate::wide::{LANES, LaneSet, Words};
 
 /// An array that is NULL where a value can't be read; or the index of a value that its type can't hold, and why.
 pub(super) type Scalars = Result<ArrayRef, (usize, String)>;
@@ -59,9 +59,8 @@ impl<'a> Values<'a> {
         Ok(Arc::new(self.primitives::<T>(|cell| parse(self.source.get(cell)?))))
     }
 
-    /// `quick` must have no branch. It gives a value and whether that is right; if not, `parse` decides.
-    #[inline(always)]
-    pub fn integers<T>(self, quick: impl Fn(Cell) -> (i64, bool), parse: impl Fn(&[u8]) -> Option<i64>) -> Scalars
+    /// `parse` must agree with [`plain_integers`], which takes the usual ones.
+    pub fn integers<T>(self, parse: impl Fn(&[u8]) -> Option<i64>) -> Scalars
     where
         T: ArrowPrimitiveType,
         T::Native: TryFrom<i64>,
@@ -69,14 +68,15 @@ impl<'a> Values<'a> {
         let narrow = |value: i64| <T::Native as TryFrom<i64>>::try_from(value).ok();
         let (mut values, mut words) = (vec![T::Native::default(); self.cells.len()], Vec::new());
         for (values, cells) in values.chunks_mut(LANES).zip(self.cells.chunks(LANES)) {
-            let mut valid = 0;
-            for (value, cell) in values.iter_mut().zip(cells).rev() {
-                let (wide, is_right) = quick(*cell);
-                let narrowed = narrow(select_unpredictable(is_right, wide, 0));
-                *value = narrowed.unwrap_or_default();
-                valid = valid << 1 | u64::from(is_right & narrowed.is_some());
-            }
-            for lane in LaneSet(cells::present(cells).0 & !valid).lanes() {
+            let (mut valid, present) = with_wide_vectors(
+                #[inline(always)]
+                || {
+                    let (wide, plain) = plain_integers(Words { data: self.source.bytes }, cells);
+                    values.iter_mut().zip(&wide).for_each(|(value, wide)| *value = narrow(*wide).unwrap_or_default());
+                    (plain.0 & LaneSet::passing(&wide, |wide| narrow(wide).is_some()).0, cells::present(cells).0)
+                },
+            );
+            for lane in LaneSet(present & !valid).lanes() {
                 if let Some(value) = parse(self.source.of(cells[lane])).and_then(narrow) {
                     (values[lane], valid) = (value, valid | 1 << lane);
                 }

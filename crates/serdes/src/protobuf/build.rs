@@ -20,8 +20,8 @@ use super::plan::{ELEMENT, Output, Plan, Shape};
 use super::scalars::Bits;
 use super::space::Space;
 use super::verify::NOT_UTF8;
-use crate::wide::{LANES, LaneSet, Views, Words, first_group};
 use crate::maps::{Duplicates, map_array};
+use crate::wide::{LANES, LaneSet, Views, Words, first_group};
 use crate::{Located, RecordError, Warnings};
 
 pub(super) struct LocatedBlock<'a> {

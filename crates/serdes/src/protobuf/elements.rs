@@ -4,6 +4,7 @@
 use osmia_records::cpu::with_wide_vectors;
 use osmia_records::wire::WireError;
 
+use super::lanes::Met;
 use super::packed;
 use super::space::Space;
 use crate::wide::{LANES, Words};
@@ -13,20 +14,19 @@ const RUN: u32 = 1 << 31;
 
 #[derive(Default)]
 pub(super) struct Elements {
-    /// A lane and a place for each, in the order of their places within a lane.
-    met: Vec<(u32, u32)>,
+    /// Within a lane, in the order of their places.
+    met: Vec<Met>,
     has_runs: bool,
     /// How many rows of the space have been walked.
     pub walked: usize,
 }
 
 impl Elements {
-    /// Takes lanes and places, of single elements or of packed runs.
+    /// For single elements or for packed runs: what to add to their lanes' numbers, and where to put them.
     #[inline(always)]
-    pub fn meet(&mut self, met: impl Iterator<Item = (usize, u32)>, are_runs: bool) {
-        let mark = if are_runs { RUN } else { 0 };
-        self.met.extend(met.map(|(lane, place)| (lane as u32 | mark, place)));
+    pub fn list(&mut self, are_runs: bool) -> (u32, &mut Vec<Met>) {
         self.has_runs |= are_runs;
+        (if are_runs { RUN } else { 0 }, &mut self.met)
     }
 
     /// Adds those that were met, and sets each lane's count. `packed` is the wire type of the values in a run.
@@ -38,6 +38,7 @@ impl Elements {
         packed: Option<u8>,
     ) -> Result<(), WireError> {
         if self.met.is_empty() {
+            self.has_runs = false;
             return Ok(());
         }
         with_wide_vectors(
@@ -58,10 +59,10 @@ impl Elements {
     #[inline(always)]
     fn add_singles(&self, space: &mut Space) -> [u32; LANES] {
         let (mut counts, mut total) = ([0; LANES], 0);
-        self.met.iter().for_each(|(lane, _)| counts[*lane as usize % LANES] += 1);
+        self.met.iter().for_each(|met| counts[met.lane as usize % LANES] += 1);
         let mut next = counts.map(|count| (total, total += count as usize).0);
         space.add_rows(total, |places| {
-            for (lane, place) in &self.met {
+            for Met { lane, place } in &self.met {
                 let next = &mut next[*lane as usize % LANES];
                 places[*next] = *place;
                 *next += 1;
@@ -74,8 +75,8 @@ impl Elements {
     #[inline(always)]
     fn add_with_runs(&mut self, space: &mut Space, words: Words, wire_type: u8) -> Result<[u32; LANES], WireError> {
         let mut counts = [0; LANES];
-        self.met.sort_by_key(|(lane, _)| lane & !RUN);
-        for &(lane, place) in &self.met {
+        self.met.sort_by_key(|met| met.lane & !RUN);
+        for &Met { lane, place } in &self.met {
             counts[lane as usize % LANES] += if lane & RUN == 0 {
                 space.add_row(place);
                 1

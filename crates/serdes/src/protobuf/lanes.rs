@@ -7,17 +7,24 @@ use osmia_records::cpu::with_wide_vectors;
 
 use super::plan::Walk;
 use super::stop::{Form, Stop};
-use super::words::{halves};
+use super::words::halves;
 use crate::wide::{LANES, LaneSet, Words};
 
 /// With fewer messages than this still at a field, it is quicker to visit just those than to test every lane.
-const CROWD: usize = LANES / 3;
+const CROWD: usize = LANES / 4;
 
 /// What is left of some messages with consecutive rows. An unused lane is empty.
 pub(super) struct Lanes {
     pub at: [u32; LANES],
     pub end: [u32; LANES],
     pub rows: Range<usize>,
+}
+
+/// An occurrence of a field. Its lane's number may have had a multiple of [`LANES`] added.
+#[derive(Clone, Copy)]
+pub(super) struct Met {
+    pub lane: u32,
+    pub place: u32,
 }
 
 impl Lanes {
@@ -72,17 +79,19 @@ impl Lanes {
         for (room, (end, at)) in room.iter_mut().zip(self.end.iter().zip(&self.at)) {
             *room = end - at;
         }
-        if stop.lead.size > 0 {
-            for (room, lead) in room.iter_mut().zip(&words.gather(&self.at, 0)) {
-                *room = select_unpredictable(stop.lead.opens(u32::from_le_bytes(*lead)), *room, 0);
-            }
-        }
         let (mut narrow, mut wide) = ([[0; 4]; LANES], [[0; 8]; LANES]);
         let is_varint = matches!(form, Form::Varint | Form::LongVarint);
+        if stop.lead.size > 0 {
+            for ((room, narrow), word) in room.iter_mut().zip(&mut narrow).zip(&words.gather(&self.at, 0)) {
+                let word = u64::from_le_bytes(*word);
+                *room = select_unpredictable(stop.lead.opens(word as u32), *room, 0);
+                *narrow = ((word >> (8 * stop.lead.size)) as u32).to_le_bytes();
+            }
+        }
         if is_varint {
             wide = words.gather(&self.at, stop.lead.size);
         }
-        if form != Form::Varint {
+        if form == Form::LongVarint || !is_varint && stop.lead.size == 0 {
             narrow = words.gather(&self.at, stop.lead.size + if is_varint { 8 } else { 0 });
         }
         for lane in 0..LANES {
@@ -95,18 +104,12 @@ impl Lanes {
         *places = found;
     }
 
-    /// Passes the occurrences that follow those at `places`. `met` is given the first ones, the second ones and so on.
+    /// Passes the occurrences that follow those at `places`, and adds all to `met`, with `mark` added to their lanes.
     #[inline(always)]
-    pub fn pass_all(
-        &mut self,
-        words: Words,
-        stop: &Stop,
-        places: &mut [u32; LANES],
-        mut met: impl FnMut(LaneSet, &[u32; LANES]),
-    ) {
+    pub fn pass_all(&mut self, words: Words, stop: &Stop, places: &mut [u32; LANES], mark: u32, met: &mut Vec<Met>) {
         let mut round = LaneSet::of(places);
         while round.size() > 0 {
-            met(round, places);
+            met.extend(round.lanes().map(|lane| Met { lane: lane as u32 + mark, place: places[lane] }));
             round = match stop.form {
                 _ if !stop.repeats => break,
                 _ if round.size() >= CROWD => {

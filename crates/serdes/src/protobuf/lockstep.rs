@@ -13,7 +13,7 @@ use std::ops::Range;
 use osmia_records::cpu::with_wide_vectors;
 
 use super::elements::Elements;
-use super::lanes::Lanes;
+use super::lanes::{Lanes, Met};
 use super::plan::{Action, ELEMENT, Plan, Walk};
 use super::route::Route;
 use super::stop::Stop;
@@ -30,6 +30,8 @@ pub(super) struct Lockstep<'a> {
     held: Vec<[u32; LANES]>,
     /// By their space.
     elements: Vec<Elements>,
+    /// Room for those of a list that is passed over.
+    unwanted: Vec<Met>,
 }
 
 impl<'a> Lockstep<'a> {
@@ -41,7 +43,7 @@ impl<'a> Lockstep<'a> {
         mut records: impl ExactSizeIterator<Item = Range<usize>>,
     ) -> Option<Walker<'a>> {
         let elements = plan.spaces.iter().map(|_| Elements::default()).collect();
-        let mut all = Self { walker, held: vec![[0; LANES]; plan.walks], elements };
+        let mut all = Self { walker, held: vec![[0; LANES]; plan.walks], elements, unwanted: Vec::new() };
         for row in (0..records.len()).step_by(LANES) {
             let mut lanes = Lanes::of(&mut records, row);
             all.follow(&plan.root, route, &mut lanes)?;
@@ -131,7 +133,8 @@ impl<'a> Lockstep<'a> {
         lanes.pass(words, stop, &mut places);
         let Some(field) = stop.field else {
             if stop.repeats {
-                lanes.pass_all(words, stop, &mut places, |_, _| ());
+                self.unwanted.clear();
+                lanes.pass_all(words, stop, &mut places, 0, &mut self.unwanted);
             }
             return Some(());
         };
@@ -148,18 +151,20 @@ impl<'a> Lockstep<'a> {
                 }
             }
             Action::Append { space, .. } if !step.may_disown => {
-                let (elements, is_run) = (&mut self.elements[*space], step.run(stop.wire_type).is_some());
-                lanes.pass_all(words, stop, &mut places, |round, places| {
-                    elements.meet(round.lanes().map(|lane| (lane, places[lane])), is_run)
-                });
+                let (mark, met) = self.elements[*space].list(step.run(stop.wire_type).is_some());
+                lanes.pass_all(words, stop, &mut places, mark, met);
             }
             _ => {
                 let mut met = Vec::with_capacity(LANES);
-                lanes.pass_all(words, stop, &mut places, |round, places| {
-                    met.extend(round.lanes().map(|lane| (lane, places[lane])))
-                });
-                for (lane, place) in met {
-                    self.note(walk, route, Occurrence { field, wire_type: stop.wire_type, place }, &rows, lane)?;
+                lanes.pass_all(words, stop, &mut places, 0, &mut met);
+                for Met { lane, place } in met {
+                    self.note(
+                        walk,
+                        route,
+                        Occurrence { field, wire_type: stop.wire_type, place },
+                        &rows,
+                        lane as usize,
+                    )?;
                 }
             }
         }
@@ -167,7 +172,14 @@ impl<'a> Lockstep<'a> {
     }
 
     /// One occurrence of any kind, in a lane of the messages that have these `rows`.
-    pub fn note(&mut self, walk: &Walk, route: &Route, found: Occurrence, rows: &Range<usize>, lane: usize) -> Option<()> {
+    pub fn note(
+        &mut self,
+        walk: &Walk,
+        route: &Route,
+        found: Occurrence,
+        rows: &Range<usize>,
+        lane: usize,
+    ) -> Option<()> {
         let step = &walk.steps[found.field];
         let is_run = step.run(found.wire_type).is_some();
         if step.may_disown && is_run {
@@ -187,7 +199,10 @@ impl<'a> Lockstep<'a> {
                     self.held[inner.number][lane] = found.place;
                 }
             }
-            Action::Append { space, .. } => self.elements[*space].meet([(lane, found.place)].into_iter(), is_run),
+            Action::Append { space, .. } => {
+                let (mark, met) = self.elements[*space].list(is_run);
+                met.push(Met { lane: lane as u32 + mark, place: found.place });
+            }
         }
         Some(())
     }

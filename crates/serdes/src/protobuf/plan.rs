@@ -267,7 +267,9 @@ impl Planner<'_> {
         let (discard, mut entries) = (self.new_slot(space), Vec::new());
         for (at, (field, step)) in fields.iter().zip(&mut steps).enumerate() {
             step.may_disown = step.action.slot().is_some() && self.model.may_disown(field);
-            if let Action::Note { inner: Some(inner), .. } | Action::Append { inner: Some(inner), .. } = &mut step.action {
+            if let Action::Note { inner: Some(inner), .. } | Action::Append { inner: Some(inner), .. } =
+                &mut step.action
+            {
                 inner.group = matches!(field.kind, Kind::Group(_)).then_some(field.number);
             }
             let special = (step.may_disown || step.action.is_nested()).then_some(at);

@@ -20,7 +20,7 @@ const MOST_FIELDS: usize = 2048;
 const USES: usize = 800;
 const MOST_SERVED: usize = 64 << 20;
 /// A stop costs every message about this many times less than a field costs without a route.
-const STOPS_A_FIELD: usize = 6;
+const STOPS_A_FIELD: usize = 10;
 
 /// A sequence of fields that most messages' own are a part of. A field recurs in it if writers differ in their orders.
 /// It has no stops if the fields are too sparse or disorderly to gain from them.

@@ -11,7 +11,7 @@ use osmia_records::cpu::with_wide_vectors;
 use osmia_types::cast::with_one_nan;
 
 use super::model::{Enum, Kind, Number, unzigzag};
-use super::words::{varint_head};
+use super::words::varint_head;
 use crate::wide::{CONTINUATION_BITS, LANES, Words, first_group};
 
 /// The top eight bits of a varint, from its ninth and tenth bytes.

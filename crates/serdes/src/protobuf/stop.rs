@@ -7,7 +7,7 @@ use std::hint::select_unpredictable;
 use osmia_records::wire::Value;
 
 use super::tags::tag_bytes;
-use crate::wide::{Words};
+use crate::wide::Words;
 
 const CONTINUATION_BITS: u32 = 0x8080_8080;
 

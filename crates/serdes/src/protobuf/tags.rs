@@ -69,7 +69,8 @@ impl Tags {
         let shift = u64::BITS - size.ilog2();
         let collisions = |multiplier: u64| {
             let mut is_taken = vec![false; size];
-            let collides = |tag: u64| std::mem::replace(&mut is_taken[(tag.wrapping_mul(multiplier) >> shift) as usize], true);
+            let collides =
+                |tag: u64| std::mem::replace(&mut is_taken[(tag.wrapping_mul(multiplier) >> shift) as usize], true);
             entries.iter().map(|entry| entry.tag).map(collides).filter(|collides| *collides).count()
         };
         let mut best = (usize::MAX, 0);

@@ -23,7 +23,8 @@ fn lockstep_finds_what_a_walk_in_order_finds() {
     let (mut compared, mut refused, mut oddities) = (0, 0, 0);
     for seed in 0..450 {
         let mut rng = Rng::with_seed(seed);
-        let source = generate::schema(&mut rng).into_bytes();
+        // The enum lacks a number that the records have.
+        let source = generate::schema(&mut rng).replace("= -5;", "= -6;").into_bytes();
         let schema = Schema::load("/m.proto", &[], Arc::new(move |_| Ok(Some(source.clone())))).unwrap();
         let model = schema.message(Some("M0")).unwrap();
         let mut wanted = columns::derive(&model, &Mapping::Osmia).unwrap();

@@ -11,7 +11,7 @@ use super::packed;
 use super::plan::{Action, Plan, SpaceShape, Walk};
 use super::space::Space;
 use super::verify::Fault;
-use crate::wide::{Words};
+use crate::wide::Words;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Oddity {

@@ -13,18 +13,6 @@ const INLINE: usize = 12;
 /// Those of the bytes after a view's length.
 const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]) << 32;
 
-/// For each length, the bits of a value's first four bytes and of its next eight that its view holds.
-const VALUE_BITS: [[u64; 2]; 16] = {
-    let mut masks = [[u32::MAX as u64, 0]; 16];
-    let mut length = 0;
-    while length <= INLINE {
-        let bits = (1_u128 << (8 * length)) - 1;
-        masks[length] = [bits as u32 as u64, (bits >> 32) as u64];
-        length += 1;
-    }
-    masks
-};
-
 /// One column's values, copied out of their block so that keeping a few rows doesn't keep the whole of it.
 pub(crate) struct Views {
     views: Vec<u128>,
@@ -53,14 +41,14 @@ impl Views {
                 long_lengths[lane] = select_unpredictable(length > INLINE as u32, length, 0);
                 (size, longest) = (size + long_lengths[lane], longest.max(long_lengths[lane]));
             }
-            let mut group = [0; LANES];
+            let (prefixes, others, mut group) = (words.gather(&starts, 0), words.gather(&starts, 4), [[0; 2]; LANES]);
             for lane in 0..LANES {
-                let (length, bytes) = (ends[lane] - starts[lane], words.bytes::<INLINE>(starts[lane]));
-                let word = |at: usize| bytes[at..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
-                let [prefix_bits, other_bits] = VALUE_BITS[length.min(15) as usize];
-                let (prefix, others) = (word(0) & prefix_bits, word(4) & other_bits);
+                let length = ends[lane] - starts[lane];
+                let in_others = select_unpredictable(length > INLINE as u32, 0, length.saturating_sub(4));
+                let prefix = first_bytes(u32::from_le_bytes(prefixes[lane]).into(), length.min(4));
+                let others = first_bytes(u64::from_le_bytes(others[lane]), in_others);
                 inline_bits |= prefix | others;
-                group[lane] = u128::from(others) << 64 | u128::from(prefix << 32 | u64::from(length));
+                group[lane] = [prefix << 32 | u64::from(length), others];
             }
             if size > 0 {
                 if long_values.is_empty() {
@@ -73,7 +61,7 @@ impl Views {
                     _ => long.copy_out::<128>(&mut group, &mut long_values),
                 }
             }
-            views.extend_from_slice(&group);
+            views.extend(group.iter().map(|[low, high]| u128::from(*high) << 64 | u128::from(*low)));
         }
         views.truncate(rows);
         long_values.shrink_to_fit();
@@ -121,6 +109,12 @@ impl Views {
     }
 }
 
+/// Up to all eight. It shifts twice, since a word can't be shifted by all of its bits.
+#[inline(always)]
+fn first_bytes(word: u64, count: u32) -> u64 {
+    word & !(u64::MAX << (4 * count) << (4 * count))
+}
+
 /// The values of a group that don't fit in their views. The others' lengths are 0.
 struct Long<'a> {
     data: &'a [u8],
@@ -133,11 +127,11 @@ impl Long<'_> {
     /// Appends them, and puts their offsets in their views. Most take one copy of a fixed size, whose excess the next
     /// overwrites: lengths are too random for `memcpy`'s branches on them.
     #[inline(always)]
-    fn copy_out<const STRIDE: usize>(&self, views: &mut [u128; LANES], long_values: &mut Vec<u8>) {
+    fn copy_out<const STRIDE: usize>(&self, views: &mut [[u64; 2]; LANES], long_values: &mut Vec<u8>) {
         let mut offset = long_values.len();
         if self.size > LANES * STRIDE {
             for lane in LaneSet::of(self.lengths).lanes() {
-                views[lane] |= (long_values.len() as u128) << 96;
+                views[lane][1] = (long_values.len() as u64) << 32;
                 long_values.extend_from_slice(&self.data[self.starts[lane] as usize..][..self.lengths[lane] as usize]);
             }
             return;
@@ -150,7 +144,7 @@ impl Long<'_> {
                 (Some(stride), Some(room)) if length <= STRIDE => *room = *stride,
                 _ => all[offset..offset + length].copy_from_slice(&value[..length]),
             }
-            views[lane] |= (offset as u128) << 96;
+            views[lane][1] = (offset as u64) << 32;
             offset += length;
         }
         long_values.truncate(offset);
@@ -174,7 +168,10 @@ mod tests {
             let (block, mut group) = (Block::of(text.as_bytes()), [[0; LANES]; 2]);
             group[0][..3].copy_from_slice(&cuts[..3]);
             group[1][..3].copy_from_slice(&cuts[1..]);
-            let values: Vec<_> = cuts.windows(2).map(|cut| text.get(cut[0] as usize..cut[1] as usize).or((cut[0] == cut[1]).then_some(""))).collect();
+            let values: Vec<_> = cuts
+                .windows(2)
+                .map(|cut| text.get(cut[0] as usize..cut[1] as usize).or((cut[0] == cut[1]).then_some("")))
+                .collect();
             match Views::new(Words { data: block.data() }, 3, |_| group, None).into_strings() {
                 Ok(strings) => {
                     strings.to_data().validate_full().unwrap();
