@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Times one executor against two and against the embedded engine, and planning against the number of files.
+It also checks that the servers hold no more after a thousand queries than after a hundred.
 
 Each executor is pinned to a core of its own, while the scheduler and the client use what is left. Linux only.
 The plan's size is all that the client sends to the scheduler. Planning time runs from the client's start until it
@@ -28,14 +29,18 @@ from trials import MB, Bench
 QUERIES = ["group", "nested"]
 COPIES = 10
 TWO_EXECUTORS_RATIO = 1.7
+# Or else this share of what the embedded engine gains from a second core.
+EMBEDDED_SHARE = 0.9
 FILE_COUNTS = [2_000, 20_000, 200_000]
 # As many as 100 machines of 16 cores are given, at the default of four for each core.
 MANY_SPLITS = 6_400
+MANY_SPLITS_SECONDS = 5.0
+QUERIES_A_ROUND, ROUNDS = 100, 10
 
 
 @contextlib.contextmanager
-def cluster(binary: Path, cores: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """A scheduler and an executor on each core. Gives the scheduler's port and process id."""
+def cluster(binary: Path, cores: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
+    """A scheduler and an executor on each core. Gives the scheduler's port, and its process id and then the others'."""
     with process.folder("cluster") as work, contextlib.ExitStack() as stack:
 
         def start(name: str, *command: str | Path) -> tuple[int, int]:
@@ -48,10 +53,9 @@ def cluster(binary: Path, cores: Sequence[int]) -> Iterator[tuple[int, int]]:
             return int(ports()[0]), server.child.pid
 
         port, pid = start("scheduler", binary, "scheduler", "--bind", f"{process.LOOPBACK}:0")
-        for core in cores:
-            executor = ["executor", "--scheduler", f"{process.LOOPBACK}:{port}", "--threads", "1"]
-            start(f"executor-{core}", "taskset", "--cpu-list", str(core), binary, *executor)
-        yield port, pid
+        executor = ["executor", "--scheduler", f"{process.LOOPBACK}:{port}", "--threads", "1"]
+        others = [start(f"executor-{core}", "taskset", "--cpu-list", str(core), binary, *executor)[1] for core in cores]
+        yield port, [pid, *others]
 
 
 def scaling(binary: Path, tables: data.Data, cores: list[int], args: argparse.Namespace) -> bool:
@@ -76,13 +80,14 @@ def scaling(binary: Path, tables: data.Data, cores: list[int], args: argparse.Na
             for mode, sample in results.items():
                 print(f"  {mode:20} {sample.wall:7.3f} s")
             ratio = results["1 executor"].wall / results["2 executors"].wall
-            finding = f"  two are {ratio:.2f} times as fast as one, for a target of {TWO_EXECUTORS_RATIO:g}"
-            met &= verdict(finding, ratio >= TWO_EXECUTORS_RATIO)
+            embedded = results["embedded, 1 thread"].wall / results["embedded, 2 threads"].wall
+            target = min(TWO_EXECUTORS_RATIO, EMBEDDED_SHARE * embedded)
+            met &= verdict(f"  two are {ratio:.2f} times as fast as one, for a target of {target:.2f}", ratio >= target)
     return met
 
 
 def planning(binary: Path, tables: data.Data, cores: list[int], args: argparse.Namespace) -> bool:
-    with tempfile.TemporaryDirectory(prefix="osmia-planning-") as folder, cluster(binary, cores) as (port, scheduler):
+    with tempfile.TemporaryDirectory(prefix="osmia-planning-") as folder, cluster(binary, cores) as (port, pids):
         bench, written = Bench(binary, Path(folder), tables), 0
         osmia = [str(binary), "--silent", "--catalog", f"{folder}/catalog"]
 
@@ -100,6 +105,7 @@ def planning(binary: Path, tables: data.Data, cores: list[int], args: argparse.N
         print("  files  splits  planning s  plan kB  B a file  query s  client MB  scheduler peak MB")
         counts = [max(1, int(count * tables.scale)) for count in FILE_COUNTS]
         many_waves = max(1, int(MANY_SPLITS * tables.scale) // len(cores))
+        walls = []
         for files, waves in [*((count, 4) for count in counts), (counts[-1], many_waves)]:
             extremes.write_small_files(bench.folder / "t", range(written, files))
             written = files
@@ -107,14 +113,42 @@ def planning(binary: Path, tables: data.Data, cores: list[int], args: argparse.N
             seconds, size, each, wall, rss = map(statistics.median, zip(*runs, strict=True))
             print(
                 f"{files:7} {waves * len(cores):7} {seconds:11.3f} {size:8.0f} {each:9.1f} {wall:8.3f} {rss:10.0f} "
-                f"{peak_rss_mb(scheduler):18.0f}",
+                f"{peak_rss_mb(pids[0]):18.0f}",
                 flush=True,
             )
-    return True
+            walls.append(wall)
+    added = walls[-1] - walls[-2]
+    finding = f"the many splits add {added:.1f} s, for a target of {MANY_SPLITS_SECONDS:g}"
+    return verdict(finding, added < MANY_SPLITS_SECONDS)
+
+
+def holdings(pid: int) -> tuple[int, int, int]:
+    """Its open files and sockets, its threads, and its resident MB."""
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return len(os.listdir(f"/proc/{pid}/fd")), int(status["Threads"]), int(status["VmRSS"].split()[0]) // 1024
+
+
+def endurance(binary: Path, tables: data.Data, cores: list[int], args: argparse.Namespace) -> bool:
+    with tempfile.TemporaryDirectory(prefix="osmia-endurance-") as folder, cluster(binary, cores) as (port, pids):
+        bench, files = Bench(binary, Path(folder), tables), 40
+        osmia = [str(binary), "--silent", "--catalog", f"{folder}/catalog", "--cluster", f"{process.LOOPBACK}:{port}"]
+        bench.file("t/_made").touch()
+        extremes.write_small_files(bench.folder / "t", range(files))
+        once([*osmia, "-e", bench.ddl("t")])
+        sql = "SELECT count(*) FROM (SELECT id FROM t GROUP BY id) ids;"
+        print("queries  descriptors, threads and MB of the scheduler and of each executor")
+        rounds = []
+        for done in range(1, ROUNDS + 1):
+            if once([*osmia, "-e", sql * QUERIES_A_ROUND]).output != f"{files}\n" * QUERIES_A_ROUND:
+                raise Failure("WRONG ANSWER")
+            rounds.append([holdings(pid) for pid in pids])
+            print(f"{done * QUERIES_A_ROUND:7} ", *rounds[-1], flush=True)
+    pairs = (pair for first, last in zip(rounds[0], rounds[-1], strict=True) for pair in zip(first, last, strict=True))
+    return verdict("nothing has doubled since the first round", all(last < 2 * first for first, last in pairs))
 
 
 def main() -> bool:
-    parts = {"scaling": scaling, "planning": planning}
+    parts = {"scaling": scaling, "planning": planning, "endurance": endurance}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--osmia", type=Path, metavar="PATH", required=True, help="a release build")
     parser.add_argument("--only", choices=list(parts))

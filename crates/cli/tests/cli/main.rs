@@ -21,6 +21,7 @@ mod public;
 mod queries;
 mod rights;
 mod shell;
+mod shortcuts;
 mod splits;
 mod statements;
 mod support;

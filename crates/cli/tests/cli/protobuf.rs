@@ -250,3 +250,69 @@ fn a_scan_that_filters_first_gives_the_same_rows() {
     }
     assert_eq!(sandbox.sql("SELECT name FROM t WHERE id % 1000 = 7 LIMIT 1, 2"), "name 1007\nname 2007\n");
 }
+
+#[test]
+fn a_message_sets_extensions_are_read_in_any_order() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "game.proto",
+        "syntax = 'proto2'; message Bag { option message_set_wire_format = true; extensions 4 to max; }
+         message Score { extend Bag { optional Score score = 77; } optional int32 points = 1; repeated int32 laps = 2; }
+         message Game { optional int32 id = 1; optional Bag bag = 2; }",
+    );
+    let item = |parts: [Vec<u8>; 2]| [vec![0x0B], parts.concat(), vec![0x0C]].concat();
+    let bags = [
+        item([number(2, 77), bytes(3, number(1, 42))]),
+        [item([bytes(3, number(2, 5)), number(2, 77)]), item([number(2, 77), bytes(3, number(2, 6))])].concat(),
+        item([number(2, 78), bytes(3, "unknown")]),
+    ];
+    sandbox.write("data/f", be32(&bags.map(|bag| bytes(2, bag))));
+    let table = |name: &str, columns: &str| {
+        format!(
+            "CREATE EXTERNAL TABLE {name} {columns} STORED BY 'protobuf' LOCATION 'data'
+             TBLPROPERTIES ('proto.file'='game.proto', 'proto.message'='Game');"
+        )
+    };
+    sandbox.sql(&(table("typed", "") + &table("texts", "(bag STRING)")));
+    assert_eq!(sandbox.sql("SELECT bag.score.points, bag.score.laps FROM typed"), "42\t[]\nNULL\t[5,6]\nNULL\tNULL\n");
+    assert_eq!(sandbox.sql("SELECT * FROM texts"), "{\"score\":{\"points\":42}}\n{\"score\":{\"laps\":[5,6]}}\n{}\n");
+}
+
+#[test]
+fn an_any_is_unpacked_in_json_and_written_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "shop.proto",
+        "syntax = 'proto3'; package shop; import 'google/protobuf/any.proto'; import 'google/protobuf/duration.proto';
+         message Envelope { google.protobuf.Any body = 1; } message Refund { string reason = 1; }",
+    );
+    let any = |name: &str, value: &[u8]| [bytes(1, format!("x/{name}")), bytes(2, value)].concat();
+    let late = any("shop.Refund", &bytes(1, "late"));
+    let bodies = [
+        (late.clone(), r#"{"@type":"x/shop.Refund","reason":"late"}"#),
+        (any("shop.Refund", b""), r#"{"@type":"x/shop.Refund"}"#),
+        (any("google.protobuf.Duration", &number(1, 3)), r#"{"@type":"x/google.protobuf.Duration","value":"3s"}"#),
+        (
+            any("google.protobuf.Any", &late),
+            r#"{"@type":"x/google.protobuf.Any","value":{"@type":"x/shop.Refund","reason":"late"}}"#,
+        ),
+        (any("shop.Other", b"abc"), r#"{"type_url":"x/shop.Other","value":"YWJj"}"#),
+        (any("shop.Refund", b"\xFF"), r#"{"type_url":"x/shop.Refund","value":"/w=="}"#),
+    ];
+    sandbox.write("data/f", be32(&bodies.each_ref().map(|(body, _)| bytes(1, body))));
+    for (name, folder) in [("t", "data"), ("copy", "copy")] {
+        sandbox.sql(&format!(
+            "CREATE EXTERNAL TABLE {name} (body STRING) STORED BY 'protobuf' LOCATION '{folder}'
+             TBLPROPERTIES ('proto.file'='shop.proto', 'proto.message'='Envelope')"
+        ));
+    }
+    let expected = bodies.map(|(_, json)| format!("{json}\n")).concat();
+    assert_eq!(sandbox.sql("SELECT * FROM t"), expected);
+    assert_eq!(sandbox.sql("INSERT INTO copy SELECT * FROM t; SELECT * FROM copy"), expected);
+
+    let deep = (0..300).fold(late, |inner, _| any("google.protobuf.Any", &inner));
+    sandbox.write("data/f", be32(&[bytes(1, deep)]));
+    assert_has(&sandbox.sql("SELECT * FROM t"), &["@type", "type_url"]);
+    sandbox.write("data/f", be32(&[bytes(1, any("shop.Refund", &number(9, 1)))]));
+    sandbox.refuses("INSERT OVERWRITE TABLE t SELECT * FROM t", &["a field in body that the schema lacks"]);
+}

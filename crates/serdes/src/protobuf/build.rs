@@ -213,7 +213,7 @@ impl LocatedBlock<'_> {
                 last_place = place;
             }
             let depth = 1 + output.path.matches('.').count();
-            write_message(self.model, message, &merged, depth, &mut text).map_err(|fault| {
+            write_message(self.model, message, &merged, depth, false, &mut text).map_err(|fault| {
                 RecordError::damage(self.position(last_place), fault.inside(&output.path).to_string())
             })?;
             texts.append_value(String::from_utf8_lossy(&text));

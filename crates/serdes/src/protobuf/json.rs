@@ -13,12 +13,13 @@ use super::model::{Constant, Field, Kind, Message, Model, Number, Role, unzigzag
 use super::verify::{Fault, FieldCounts, check_message};
 
 pub(super) const NANOS_PER_SECOND: u32 = 1_000_000_000;
+/// In an `Any`. The second holds a message that has a JSON form of its own.
+pub(super) const TYPE_KEY: &str = "@type";
+pub(super) const VALUE_KEY: &str = "value";
 
 /// Appends a record. Fields that the schema lacks are shown by number.
 pub fn write_json(model: &Model, record: &[u8], out: &mut Vec<u8>) -> Result<(), String> {
-    check_message(model, 0, record, 0, &mut FieldCounts::default()).map_err(|fault| fault.to_string())?;
-    Writer { model, out, show_unknown: true }.message(&model.messages[0], &[record]);
-    Ok(())
+    write_message(model, 0, record, 0, true, out).map_err(|fault| fault.to_string())
 }
 
 pub(super) fn write_message(
@@ -26,10 +27,11 @@ pub(super) fn write_message(
     message: usize,
     bytes: &[u8],
     depth: usize,
+    show_unknown: bool,
     out: &mut Vec<u8>,
 ) -> Result<(), Fault> {
     check_message(model, message, bytes, depth, &mut FieldCounts::default())?;
-    Writer { model, out, show_unknown: false }.message(&model.messages[message], &[bytes]);
+    Writer { model, out, show_unknown, depth }.message(&model.messages[message], &[bytes]);
     Ok(())
 }
 
@@ -45,6 +47,8 @@ struct Writer<'a> {
     model: &'a Model,
     out: &'a mut Vec<u8>,
     show_unknown: bool,
+    /// Of the message that it is in.
+    depth: usize,
 }
 
 /// What remains of each field once oneofs have cleared each other, by its index; and the unknown fields, by number.
@@ -56,7 +60,9 @@ struct Occurrences<'a> {
 impl<'a> Occurrences<'a> {
     fn of(model: &Model, message: &Message, parts: &[&'a [u8]]) -> Self {
         let mut all = Self { known: BTreeMap::new(), unknown: IndexMap::new() };
-        for (number, value) in parts.iter().flat_map(|part| wire::fields(part, 0)).flatten() {
+        for (number, value) in
+            parts.iter().flat_map(|part| wire::fields(part, 0)).flatten().map(|field| message.as_field(field))
+        {
             let index = message.index_of(number).filter(|index| {
                 message.fields[*index].accepts(value.wire_type()) && !model.disowns(&message.fields[*index], value)
             });
@@ -110,6 +116,10 @@ impl Writer<'_> {
             Role::Duration => duration(seconds, nanos as i32),
             _ => None,
         };
+        let last = |index: usize| all.get(index).last().map_or(&[][..], bytes);
+        if message.role == Role::Any && self.unpacked(last(0), last(1)).is_some() {
+            return;
+        }
         match (message.role, message.fields.as_slice(), text) {
             (_, _, Some(text)) => string(&text, self.out),
             (Role::Wrapper | Role::Json, [only], _) => self.field(only, all.get(0)),
@@ -135,12 +145,34 @@ impl Writer<'_> {
         }
     }
 
+    /// `None` unless the schema has the type, and the bytes are a sound message of it.
+    fn unpacked(&mut self, type_url: &[u8], value: &[u8]) -> Option<()> {
+        let type_url = str::from_utf8(type_url).ok()?;
+        let (model, mut json) = (self.model.packed(type_url)?, Vec::new());
+        write_message(&model, 0, value, self.depth + 1, self.show_unknown, &mut json).ok()?;
+        self.out.push(b'{');
+        key(TYPE_KEY, self.out);
+        string(type_url, self.out);
+        match (model.messages[0].role, json.as_slice()) {
+            (Role::Plain, [b'{', b'}']) => {}
+            (Role::Plain, [b'{', fields @ .., b'}']) => self.out.extend([b",", fields].concat()),
+            _ => {
+                key(VALUE_KEY, self.out);
+                self.out.extend(json);
+            }
+        }
+        self.out.push(b'}');
+        Some(())
+    }
+
     fn field(&mut self, field: &Field, values: &[Value]) {
         match self.model.message_of(field) {
             Some(entry @ Message { role: Role::MapEntry, .. }) if field.repeated => self.map(entry, values),
             _ if field.repeated => {
-                let Self { model, show_unknown, .. } = *self;
-                list(values, self.out, |value, out| Writer { model, out, show_unknown }.singular(field, &[*value]));
+                let Self { model, show_unknown, depth, .. } = *self;
+                list(values, self.out, |value, out| {
+                    Writer { model, out, show_unknown, depth }.singular(field, &[*value])
+                });
             }
             _ => self.singular(field, values),
         }
@@ -181,7 +213,8 @@ impl Writer<'_> {
             Kind::String { .. } => string(&String::from_utf8_lossy(last), self.out),
             Kind::Bytes => string(&STANDARD.encode(last), self.out),
             Kind::Message(index) | Kind::Group(index) => {
-                self.message(&self.model.messages[*index], &values.iter().map(bytes).collect::<Vec<_>>());
+                let mut inner = Writer { out: &mut *self.out, depth: self.depth + 1, ..*self };
+                inner.message(&self.model.messages[*index], &values.iter().map(bytes).collect::<Vec<_>>());
             }
         }
     }

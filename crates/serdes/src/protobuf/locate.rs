@@ -57,7 +57,8 @@ pub(super) fn locate(
 /// Records of another type can consist of unknown fields alone, and would be read as NULLs without a word.
 fn warn_if_foreign(model: &Model, block: &Block, warnings: &Warnings) {
     let root = &model.messages[0];
-    let is_known = |field: Result<(u32, Value), _>| field.is_ok_and(|(number, _)| root.index_of(number).is_some());
+    let is_known =
+        |field: Result<(u32, Value), _>| field.is_ok_and(|field| root.index_of(root.as_field(field).0).is_some());
     let mut records = block.records().filter(|record| !record.bytes.is_empty());
     let first = records.next().filter(|first| !wire::fields(first.bytes, 0).any(is_known));
     if first.is_some() {

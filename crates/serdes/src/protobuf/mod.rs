@@ -15,6 +15,7 @@ mod json;
 mod lanes;
 mod locate;
 mod lockstep;
+mod message_set;
 mod model;
 mod packed;
 mod plan;

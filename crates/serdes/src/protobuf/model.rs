@@ -1,7 +1,7 @@
 //! A message type and all that it reaches, as plain data.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::StringViewArray;
 use osmia_records::wire::{self, Value};
@@ -13,6 +13,8 @@ pub struct Model {
     /// The records' own type comes first.
     pub(super) messages: Vec<Message>,
     root: MessageDescriptor,
+    /// The types that an `Any` has held so far.
+    packed: Mutex<HashMap<String, Arc<Model>>>,
 }
 
 pub(super) struct Message {
@@ -22,6 +24,8 @@ pub(super) struct Message {
     /// Numbers with their indexes in `fields`, sorted.
     by_number: Vec<(u32, usize)>,
     pub role: Role,
+    /// It has the MessageSet wire format.
+    pub is_set: bool,
 }
 
 /// What a message type stands for.
@@ -34,6 +38,7 @@ pub(super) enum Role {
     Wrapper,
     /// Struct, Value and ListValue.
     Json,
+    Any,
 }
 
 #[derive(Clone)]
@@ -111,7 +116,7 @@ impl Model {
         while let Some(descriptor) = builder.queue.get(messages.len()).cloned() {
             messages.push(builder.message(&descriptor));
         }
-        Self { messages, root: root.clone() }
+        Self { messages, root: root.clone(), packed: Mutex::default() }
     }
 
     pub fn descriptor(&self) -> super::Descriptor {
@@ -120,6 +125,16 @@ impl Model {
 
     pub fn name(&self) -> &str {
         &self.messages[0].name
+    }
+
+    /// The type that an `Any` names, if the schema has it. Nothing is fetched.
+    pub(super) fn packed(&self, type_url: &str) -> Option<Arc<Self>> {
+        let name = type_url.rsplit('/').next()?;
+        let mut known = self.packed.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(name) {
+            known.insert(name.to_owned(), Arc::new(Self::new(&self.root.parent_pool().get_message_by_name(name)?)));
+        }
+        known.get(name).cloned()
     }
 
     /// Whether a table with no column list has this column.
@@ -270,7 +285,8 @@ impl Builder {
         tell_columns_apart(&mut fields);
         let mut by_number: Vec<_> = fields.iter().enumerate().map(|(index, field)| (field.number, index)).collect();
         by_number.sort_unstable();
-        Message { name: message.full_name().to_owned(), fields, by_number, role: role(message) }
+        let is_set = message.descriptor_proto().options.as_ref().is_some_and(|it| it.message_set_wire_format());
+        Message { name: message.full_name().to_owned(), fields, by_number, role: role(message), is_set }
     }
 
     fn field(
@@ -359,6 +375,7 @@ fn role(message: &MessageDescriptor) -> Role {
     match message.full_name().strip_prefix("google.protobuf.") {
         _ if message.is_map_entry() => Role::MapEntry,
         Some("Timestamp") => Role::Timestamp,
+        Some("Any") => Role::Any,
         Some("Duration") => Role::Duration,
         Some("Struct" | "Value" | "ListValue") => Role::Json,
         Some(

@@ -70,6 +70,10 @@ pub(super) fn check_message(
     while !bytes.is_empty() {
         let (number, wire_type) = wire::tag(&mut bytes)?;
         let value = wire::value(&mut bytes, number, wire_type, depth).map_err(Fault::from);
+        let (number, wire_type, value) = match value.map(|value| model.messages[message].as_field((number, value))) {
+            Ok((number, value)) => (number, value.wire_type(), Ok(value)),
+            Err(fault) => (number, wire_type, Err(fault)),
+        };
         match model.messages[message].field(number) {
             Some(field) if field.accepts(wire_type) => {
                 tally.known += 1;

@@ -66,11 +66,14 @@ impl<'a> Walker<'a> {
     #[inline]
     pub fn take_field(&mut self, walk: &Walk, range: &mut Range<usize>) -> Result<Option<Occurrence>, Fault> {
         let mut rest = &self.words.data[range.clone()];
-        let (number, wire_type) = wire::tag(&mut rest)?;
-        let place = (range.end - rest.len()) as u32;
+        let (mut number, mut wire_type) = wire::tag(&mut rest)?;
+        let mut place = (range.end - rest.len()) as u32;
         let value = wire::value(&mut rest, number, wire_type, walk.depth);
         range.start = range.end - rest.len();
         let message = &self.model.messages[walk.message];
+        if let Some(item) = value.ok().and_then(|value| message.item(number, value)) {
+            (number, wire_type, place) = (item.number, 2, place + item.place as u32);
+        }
         match message.index_of(number) {
             Some(field) if message.fields[field].accepts(wire_type) => {
                 value.map_err(|error| self.inside(walk, field, error.into()))?;

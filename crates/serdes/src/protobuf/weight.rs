@@ -35,5 +35,9 @@ fn slots(plan: &Plan, model: &Model, walk: &Walk, message: &[u8]) -> usize {
             if let Action::Append { space, .. } = step.action { plan.spaces[space].width * elements.max(1) } else { 0 };
         Some(own + step.action.inner().map_or(0, |inner| slots(plan, model, inner, body)))
     };
-    wire::fields(message, 0).map_while(Result::ok).filter_map(of_field).sum()
+    wire::fields(message, 0)
+        .map_while(Result::ok)
+        .map(|field| model.messages[walk.message].as_field(field))
+        .filter_map(of_field)
+        .sum()
 }

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::leaves::{complaint, of_text};
 use super::put;
-use crate::protobuf::json::NANOS_PER_SECOND;
+use crate::protobuf::json::{NANOS_PER_SECOND, TYPE_KEY, VALUE_KEY};
 use crate::protobuf::model::{Field, Kind, Message, Model, Role};
 
 type Written = Result<(), String>;
@@ -56,7 +56,28 @@ impl Writer<'_> {
                 };
                 self.field(member, json, out)
             }
+            (Role::Any, [type_url, value]) => {
+                let mut entries = entries(json).ok_or_else(misfit)?;
+                let Some((_, url)) = entries.extract_if(.., |(key, _)| key == TYPE_KEY).next() else {
+                    return self.fields(message, entries, out);
+                };
+                let url = string(url).ok_or_else(misfit)?;
+                put::bytes(type_url, url.as_bytes(), out);
+                put::nested(value, out, |out| self.packed(&url, entries, out))
+            }
             _ => self.fields(message, entries(json).ok_or_else(misfit)?, out),
+        }
+    }
+
+    /// The message inside an `Any`, from the keys beside its type.
+    fn packed(self, type_url: &str, entries: Vec<(String, &str)>, out: &mut Vec<u8>) -> Written {
+        let model = self.model.packed(type_url).ok_or_else(|| format!("the schema lacks the type {type_url:.200}"))?;
+        let (inner, message) = (Writer { model: &model, depth: self.depth + 1 }, &model.messages[0]);
+        match entries.as_slice() {
+            _ if inner.depth > MAX_DEPTH => Err(too_deep()),
+            _ if message.role == Role::Plain => inner.fields(message, entries, out),
+            [(key, json)] if key == VALUE_KEY => inner.message(message, json, out),
+            _ => Err(format!("an Any that holds a {} has just the keys {TYPE_KEY} and {VALUE_KEY}", message.name)),
         }
     }
 

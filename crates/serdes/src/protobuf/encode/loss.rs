@@ -3,6 +3,7 @@
 use osmia_records::wire::{self, Value};
 
 use super::layout::{Member, Shape};
+use crate::protobuf::json::write_message;
 use crate::protobuf::model::Model;
 use crate::protobuf::verify::{FieldCounts, check_message};
 
@@ -26,7 +27,12 @@ pub(super) fn first(model: &Model, message: usize, members: &[Member], mut bytes
             _ => {
                 let mut tally = FieldCounts::default();
                 check_message(model, of_field, inner, 0, &mut tally).ok()?;
-                (tally.unknown + tally.mistyped > 0)
+                // The tally doesn't look inside an `Any`.
+                let json = |show_unknown| {
+                    let mut json = Vec::new();
+                    write_message(model, of_field, inner, 0, show_unknown, &mut json).ok().map(|()| json)
+                };
+                (tally.unknown + tally.mistyped > 0 || json(true) != json(false))
                     .then(|| format!("a field in {} that the schema lacks", member.path))
             }
         };
