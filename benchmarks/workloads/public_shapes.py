@@ -2,7 +2,24 @@
 
 import numpy as np
 
-from wire import EPOCH, Column, Rng, delimited, digits, fixed, integer, join, noise, pick, raw, repeat, skewed, varint, when, words
+from wire import (
+    EPOCH,
+    Column,
+    Rng,
+    delimited,
+    digits,
+    fixed,
+    integer,
+    join,
+    noise,
+    pick,
+    raw,
+    repeat,
+    skewed,
+    varint,
+    when,
+    words,
+)
 
 
 def _attribute(number: int, key: bytes, value: Column) -> Column:

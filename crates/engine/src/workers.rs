@@ -24,6 +24,8 @@ impl Workers {
             tokio::runtime::Builder::new_multi_thread()
                 .worker_threads(self.threads)
                 .thread_stack_size(WORKER_STACK)
+                // A scan's threads wait while its rows are not wanted, and must not keep another scan's from starting.
+                .max_blocking_threads(1 << 20)
                 .enable_time()
                 .build()
         };

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Deref;
 
-const POOLED_BUFFERS: usize = 4;
+const POOLED_BUFFERS: usize = 6;
 const POOLED_SIZE: usize = 4 << 20;
 /// Growing to this by steps would touch twice the memory.
 const USUAL_SIZE: usize = 1 << 20;

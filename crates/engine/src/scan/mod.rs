@@ -8,6 +8,7 @@ mod bounds;
 mod conditions;
 mod estimate;
 mod exec;
+mod fetch;
 mod finder;
 pub(crate) mod key_filter;
 mod provider;

@@ -1,21 +1,17 @@
-//! Reads one split: fetches its files ahead, has the format decode them, and joins small batches.
+//! Reads one split: has the format decode its files, and joins small batches.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
 
 use arrow::array::{Array, ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, UInt32Array};
 use arrow::compute::{concat, filter_record_batch, take};
 use arrow::datatypes::SchemaRef;
-use datafusion::common::runtime::SpawnedTask;
-use futures::{Stream, StreamExt, TryFutureExt, stream};
+use futures::{Stream, StreamExt, stream};
 use osmia_catalog::PartitionStorage;
 use osmia_formats::{FileRows, InputFile, Job, Rows, Scan, ScanRequest, in_jobs};
 use osmia_tables::monitor::Tracker;
 use osmia_tables::splits::Member;
-use osmia_tables::store::{self, FileMeta, Stores, is_local};
+use osmia_tables::store::{FileMeta, Stores};
 use osmia_types::memory::bytes_of;
 use osmia_types::{Error, ErrorKind, Result};
 
@@ -23,14 +19,8 @@ use super::conditions::{Conditions, Term};
 use super::threads::on_threads;
 use crate::error::bug;
 
-/// Small files are fetched this many to a task, by this many tasks at once.
-const FILES_A_FETCH: usize = 64;
-const FETCHES: usize = 2;
-/// A file that opens sooner came from the system's cache, and another thread would only slow it.
-const SLOW_OPEN: Duration = Duration::from_micros(50);
-/// This many remote files are on their way for each split, unless their first blocks take this much memory.
-const FILES_AHEAD: usize = 96;
-const BYTES_AHEAD: u64 = 16 << 20;
+/// A file is given another thread for each this many of its bytes.
+const BYTES_A_THREAD: u64 = 256 << 10;
 /// This many rows, or rows that take this much memory, are not held back for more.
 const ENOUGH_ROWS: usize = 512;
 const ENOUGH_BYTES: usize = 32 << 10;
@@ -85,19 +75,12 @@ impl SplitReader {
         output: Vec<usize>,
     ) -> Result<impl Stream<Item = Result<RecordBatch>> + Send> {
         let members = self.passing(members, &conditions)?;
-        let (threads, reader) = (self.threads_each.max(1), self.clone());
+        let threads = self.threads_each.max(1);
         let filtered = conditions.of_rows.clone().and_then(|filters| self.scan.filtered(filters));
         let (is_filtered, due) =
             (conditions.of_rows.is_some(), conditions.of_rows.clone().filter(|_| filtered.is_none()));
         let scan = filtered.unwrap_or_else(|| self.scan.clone());
-        let is_slow = Arc::new(AtomicBool::new(false));
-        let fetched = match members.iter().all(|member| is_local(self.files[member.file].path())) {
-            true => self.clone().fetch(members, is_slow.clone()).boxed(),
-            false => stream::iter(self.clone().fetch_remote(members)).boxed(),
-        };
-        let opened = fetched.map(move |(member, fetched)| {
-            (member.file, fetched.unwrap_or_else(|| reader.open_timed(&member, &is_slow)))
-        });
+        let opened = self.clone().opened(members);
         let failed = |error| -> FileRows { Box::new(std::iter::once(Err(error))) };
         let piece = move |file: usize, rows: Result<Rows>| {
             let Rows { count: scanned, build } = rows?;
@@ -116,9 +99,10 @@ impl SplitReader {
             opened.flat_map(pieces).boxed()
         } else {
             let jobs = move |(index, file): (usize, Result<InputFile>)| {
+                let enough = file.as_ref().map_or(0, |file| file.size() / BYTES_A_THREAD) as usize + 1;
                 let (jobs, piece) = (file.and_then(|file| scan.clone().read_in_jobs(file)), piece.clone());
                 let work = move |job: Job| job().into_iter().map(|rows| piece(index, rows)).collect();
-                on_threads(jobs.unwrap_or_else(|error| in_jobs(failed(error))), threads, work)
+                on_threads(jobs.unwrap_or_else(|error| in_jobs(failed(error))), threads.min(enough), work)
             };
             let built = opened.flat_map(jobs);
             built.flat_map(|pieces| stream::iter(pieces.unwrap_or_else(|error| vec![Err(error)]))).boxed()
@@ -147,63 +131,6 @@ impl SplitReader {
             }
         }
         Ok(passing)
-    }
-
-    fn open(&self, member: &Member) -> Result<InputFile> {
-        store::open(&self.stores, self.files[member.file].clone(), member.range.clone(), Some(&self.tracker))
-    }
-
-    fn open_timed(&self, member: &Member, is_slow: &AtomicBool) -> Result<InputFile> {
-        let (start, file) = (Instant::now(), self.open(member));
-        is_slow.store(start.elapsed() > SLOW_OPEN, Relaxed);
-        file
-    }
-
-    /// Each member, opened already if it is small and the last to be opened was slow. A large file waits for its turn, so
-    /// as to hold no descriptor.
-    fn fetch(
-        self: Arc<Self>,
-        members: Vec<Member>,
-        is_slow: Arc<AtomicBool>,
-    ) -> impl Stream<Item = (Member, Option<Result<InputFile>>)> + Send {
-        let groups = stream::iter(members).chunks(FILES_A_FETCH).map(move |group| {
-            let (reader, is_slow) = (self.clone(), is_slow.clone());
-            async move {
-                let is_small = |member: &Member| reader.files[member.file].size <= store::SMALL_FILE;
-                let is_early = group.len() > 1 && is_slow.load(Relaxed);
-                let small: Vec<_> =
-                    group.iter().map(|member| (is_early && is_small(member)).then(|| member.clone())).collect();
-                let any_small = small.iter().any(Option::is_some);
-                let open = move || {
-                    small.iter().map(|member| Some(reader.open_timed(member.as_ref()?, &is_slow))).collect::<Vec<_>>()
-                };
-                // If the task fails, each file is opened in its turn and fails there.
-                let fetched = if any_small { on_another_thread(open).await.unwrap_or_default() } else { Vec::new() };
-                stream::iter(group.into_iter().zip(fetched.into_iter().chain(std::iter::repeat_with(|| None))))
-            }
-        });
-        groups.buffered(FETCHES).flatten()
-    }
-
-    /// Each member, opened already if it is remote, which takes no time and starts to fetch it.
-    fn fetch_remote(
-        self: Arc<Self>,
-        members: Vec<Member>,
-    ) -> impl Iterator<Item = (Member, Option<Result<InputFile>>)> + Send {
-        let (mut waiting, mut ahead, mut bytes) = (members.into_iter(), VecDeque::new(), 0);
-        std::iter::from_fn(move || {
-            while ahead.len() < FILES_AHEAD && bytes < BYTES_AHEAD {
-                let Some(member) = waiting.next() else { break };
-                let file = &self.files[member.file];
-                let (cost, opened) =
-                    (file.size.min(osmia_stores::BLOCK), (!is_local(file.path())).then(|| self.open(&member)));
-                bytes += cost;
-                ahead.push_back((member, opened, cost));
-            }
-            let (member, opened, cost) = ahead.pop_front()?;
-            bytes -= cost;
-            Some((member, opened))
-        })
     }
 
     /// The `output` columns, which have this `schema`, of the rows that pass the `terms`.
@@ -289,9 +216,4 @@ impl Spread {
 
 fn mismatch(error: arrow::error::ArrowError) -> Error {
     Error::new(ErrorKind::Internal, format!("the table's format did not give the columns that were asked for: {error}"))
-}
-
-/// Starts at once, not when it is first polled.
-fn on_another_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> impl Future<Output = Result<T>> {
-    SpawnedTask::spawn_blocking(work).map_err(|error| Error::new(ErrorKind::Internal, error.to_string()))
 }

@@ -167,8 +167,8 @@ pub type Jobs = Box<dyn Iterator<Item = Job> + Send>;
 /// Jobs that leave only the building of the rows to their threads.
 #[doc(hidden)]
 pub fn in_jobs(mut rows: FileRows) -> Jobs {
-    /// Waking another thread takes as long as building one batch.
-    const BATCHES_A_JOB: usize = 8;
+    /// Handing a job's rows over takes as long as building one batch.
+    const BATCHES_A_JOB: usize = 4;
     Box::new(
         std::iter::from_fn(move || {
             let batches: Vec<_> = rows.by_ref().take(BATCHES_A_JOB).collect();
