@@ -11,9 +11,10 @@ enum Vectors {
 static VECTORS: std::sync::LazyLock<Vectors> = std::sync::LazyLock::new(|| {
     use std::is_x86_feature_detected as has;
     let avx2 = has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
-    // The processors that came before VBMI2 lower their clocks for the widest vectors.
     let avx512 = has!("avx512bw") && has!("avx512dq") && has!("avx512vl") && has!("avx512vbmi2");
-    match (avx2, avx512) {
+    // Intel's earlier processors lower their clocks for the widest vectors, or have had their gathers slowed for safety.
+    let is_recent = has!("avx512bf16");
+    match (avx2, avx512 && is_recent) {
         (false, _) => Vectors::Usual,
         (true, false) => Vectors::Avx2,
         (true, true) => Vectors::Avx512,

@@ -26,7 +26,9 @@ fn one_large_snappy_file_reads_alike_on_any_number_of_threads() {
         ] {
             let [alone, shared] = ["1", "4"].map(|threads| on_threads(&sandbox, threads, sql));
             assert_eq!((alone.status, shared.status, &shared.err), (status, status, &alone.err), "{sql}");
-            assert!(alone.out == shared.out, "{sql}");
+            // A bad record fails its whole batch, and batches may end elsewhere.
+            let common = if status == 0 { usize::MAX } else { alone.out.len().min(shared.out.len()) };
+            assert!(alone.out.bytes().take(common).eq(shared.out.bytes().take(common)), "{sql}");
         }
     }
     sandbox.write("data/f", &file);

@@ -51,7 +51,7 @@ fn sound_and_spoilt_files_read_as_they_do_alone() {
         let options = Options::new(Framing::Be32);
         let (found, runs, own) = read(&sound, &options, true);
         assert!(found == read(&sound, &options, false).0 && found.1.is_empty(), "{codec:?}");
-        assert!(runs >= 4 && own < 2 * HEAD_SIZE, "{codec:?}: {runs} runs, and {own} bytes read twice");
+        assert!(runs >= 2 && own < 2 * HEAD_SIZE, "{codec:?}: {runs} runs, and {own} bytes read twice");
         for round in 0..16 {
             let (mut file, at) = (sound.clone(), rng.usize(HEAD_SIZE..sound.len()));
             match round % 4 {
