@@ -4,7 +4,7 @@ use crate::buffer::Buffer;
 use crate::codec::{Codec, Decoder, Input, Offers, Output, Stop, Unpacked};
 
 const READ_SIZE: usize = 128 << 10;
-/// The system copies a file's bytes up to twice as fast to an address that equals their offset, modulo this.
+/// A cache line. Reads land at an address that equals their offset modulo this, so that the system copies whole lines.
 pub(crate) const ALIGNMENT: usize = 64;
 
 #[derive(Default)]
