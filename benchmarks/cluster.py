@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Times one executor against two and against the embedded engine, and planning against the number of files.
-It also checks that the servers hold no more after a thousand queries than after a hundred.
+It also checks that what the servers hold stops growing, over 3,000 queries.
 
 Each executor is pinned to a core of its own, while the scheduler and the client use what is left. Linux only.
 The plan's size is all that the client sends to the scheduler. Planning time runs from the client's start until it
@@ -35,7 +35,8 @@ FILE_COUNTS = [2_000, 20_000, 200_000]
 # As many as 100 machines of 16 cores are given, at the default of four for each core.
 MANY_SPLITS = 6_400
 MANY_SPLITS_SECONDS = 5.0
-QUERIES_A_ROUND, ROUNDS = 100, 10
+QUERIES_A_ROUND, ROUNDS = 300, 10
+LATE_GROWTH = 1.25
 
 
 @contextlib.contextmanager
@@ -143,8 +144,10 @@ def endurance(binary: Path, tables: data.Data, cores: list[int], args: argparse.
                 raise Failure("WRONG ANSWER")
             rounds.append([holdings(pid) for pid in pids])
             print(f"{done * QUERIES_A_ROUND:7} ", *rounds[-1], flush=True)
-    pairs = (pair for first, last in zip(rounds[0], rounds[-1], strict=True) for pair in zip(first, last, strict=True))
-    return verdict("nothing has doubled since the first round", all(last < 2 * first for first, last in pairs))
+    # The scheduler keeps a finished job for 30 seconds, so its memory grows in the first rounds.
+    halfway = rounds[ROUNDS // 2 - 1]
+    pairs = (pair for then, now in zip(halfway, rounds[-1], strict=True) for pair in zip(then, now, strict=True))
+    return verdict("nothing grew by a quarter in the second half", all(now < LATE_GROWTH * then for then, now in pairs))
 
 
 def main() -> bool:
