@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -51,6 +52,19 @@ def conda(package: str, version: str) -> Path:
             subprocess.run(command, check=True, stdout=2)
             (prefix / "installed").touch()
     return prefix
+
+
+def pip(requirements: Path) -> Path:
+    """A folder of packages from PyPI, for this Python's path."""
+
+    def fill(staged: Path) -> None:
+        options = ["--quiet", "--only-binary", ":all:", "--target", str(staged), "--requirement", str(requirements)]
+        # A system's Python may have no pip of its own.
+        with tempfile.TemporaryDirectory() as tools:
+            subprocess.run([sys.executable, "-m", "venv", tools], check=True)
+            subprocess.run([f"{tools}/bin/pip", "--disable-pip-version-check", "install", *options], check=True)
+
+    return folder(f"pip-{sys.implementation.cache_tag}", [requirements], fill)
 
 
 def _root() -> Path:

@@ -25,16 +25,24 @@ def binary() -> Path:
 
 
 def run(work: Path, statements: Iterable[str], zone: str = "UTC") -> bytes:
-    """Their rows. The catalog is `work/catalog`, and `${hivevar:data}` is `work/data`. Even a warning is a failure."""
+    """Their rows. Even a warning is a failure."""
     script = ";\n".join(statements)
-    result = subprocess.run(
-        [binary(), "--silent", "--catalog", work / "catalog", "--hivevar", f"data={work / 'data'}"],
-        input=script.encode(),
-        # The user's own ~/.osmiarc or fs.defaultFS could change the rows, or send them to a real cluster.
-        env=process.environment({"HOME": str(work), "TZ": zone}),
-        capture_output=True,
-        check=False,
-    )
+    result = attempt(work, script, zone=zone)
     if result.returncode != 0 or result.stderr:
         raise SystemExit(f"osmia could not run {script[:300]!r}: {result.stderr.decode(errors='replace')}")
     return result.stdout
+
+
+def attempt(
+    work: Path, script: str, *flags: str, zone: str = "UTC", stderr: int = subprocess.PIPE
+) -> subprocess.CompletedProcess[bytes]:
+    """The catalog is `work/catalog`, and `${hivevar:data}` is `work/data`."""
+    return subprocess.run(
+        [binary(), "--silent", "--catalog", work / "catalog", "--hivevar", f"data={work / 'data'}", *flags],
+        input=script.encode(),
+        # The user's own ~/.osmiarc or fs.defaultFS could change the rows, or send them to a real cluster.
+        env=process.environment({"HOME": str(work), "TZ": zone}),
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        check=False,
+    )

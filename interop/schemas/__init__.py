@@ -1,0 +1,1 @@
+"""Checks that osmia understands a schema as protoc and Google's library do. `protoc.py` installs those and runs it."""
