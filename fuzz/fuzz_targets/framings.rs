@@ -1,10 +1,10 @@
-//! Every framing, and the sieve. The input is a byte that picks the framing and its options, a byte that picks sizes
-//! and places, and a file.
+//! Every framing with every extra, the sieve, and detection. The input is a byte that picks the framing, a byte that
+//! picks options, a byte that picks sizes and places, and a file.
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
 use osmia_fuzz::reading::{MAX_SIZE, Outcome, Row, Run};
-use osmia_records::{Codec, Extent, Framing, Options};
+use osmia_records::{Codec, Extent, Extras, Framing, Options, guess};
 
 /// A record limit that an input can exceed, and the size of chunks that stay within it.
 const TIGHT_LIMIT: usize = 256;
@@ -13,17 +13,25 @@ const LARGE_CHUNK: usize = 200;
 const MARKER_SIZE: usize = 16;
 
 fuzz_target!(|input: &[u8]| {
-    if let [choices, place, file @ ..] = input {
-        read(usize::from(*choices), usize::from(*place), file);
+    if let [framing, choices, place, file @ ..] = input {
+        guess("", file, true);
+        read(usize::from(*framing), usize::from(*choices), usize::from(*place), file);
     }
 });
 
-fn read(choices: usize, place: usize, file: &[u8]) {
-    let framing = match Framing::NAMES.get(choices % 16) {
+fn read(kind: usize, choices: usize, place: usize, file: &[u8]) {
+    let framing = match Framing::NAMES.get(kind % 32) {
         Some((_, framing)) => framing.clone(),
-        None => Framing::Lines { header: choices as u64 % 3, footer: choices as u64 % 2 * 2 },
+        None => Framing::Lines { header: kind as u64 % 3, footer: kind as u64 % 2 * 2 },
+    };
+    let extras = Extras {
+        separator: ["", "", "\n", "\r\n"][choices % 4].to_owned(),
+        tombstones: choices & 4 != 0,
+        has_header: choices & 8 != 0,
+        codec: [Codec::Zstd, Codec::Gzip, Codec::SnappyRaw].get(kind / 32).copied(),
     };
     let options = Options {
+        extras: if matches!(framing, Framing::Lines { .. } | Framing::RcFile) { Extras::default() } else { extras },
         codec: Some(Codec::None),
         protobuf: choices & 16 != 0,
         allow_zeros: choices & 32 != 0,

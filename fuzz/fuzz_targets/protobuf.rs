@@ -1,4 +1,4 @@
-//! The protobuf SerDe. The input is a byte that picks a table, and a record; or the byte 255, and a `.proto`.
+//! The protobuf SerDe. The input is a byte that picks a table, and a record; or the byte 255, and a `.proto` or a descriptor set.
 #![no_main]
 
 use std::sync::{Arc, LazyLock};
@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use libfuzzer_sys::fuzz_target;
 use osmia_fuzz::tables::{Table, assert_json, clock, columns};
 use osmia_serdes::SerDe;
-use osmia_serdes::protobuf::{Mapping, Model, ProtobufSerDe, Schema, verify, write_json, write_json_without_schema};
+use osmia_serdes::protobuf::{Drift, Mapping, Model, ProtobufSerDe, Schema, infer_schema, verify, write_json, write_json_without_schema};
 
 const PATH: &str = "/fuzz.proto";
 
@@ -65,6 +65,11 @@ fn decode(table: usize, record: &[u8]) {
     let unknown: Vec<u8> = (0..128).flat_map(|number| [0x80, 0x80 | number, 0x01, 0]).collect();
     table.exercise(&[&[unknown.as_slice()][..], &[record; 17]].concat());
 
+    Drift::default().add(model, record);
+    if let Ok(inferred) = infer_schema(&[record]) {
+        load(inferred.as_bytes()).unwrap();
+    }
+
     let mut json = Vec::new();
     let written = write_json(model, record, &mut json);
     assert_eq!(written.is_ok(), verify(model, record).is_ok());
@@ -79,10 +84,6 @@ fn decode(table: usize, record: &[u8]) {
 }
 
 fn compile(source: &[u8]) {
-    // Descriptor sets are left out: osmia catches the library's panics on them, but libFuzzer aborts first.
-    if !source.starts_with(b"syntax") {
-        return;
-    }
     let Ok(schema) = load(source) else { return };
     for model in schema.models().take(4) {
         if let Ok(serde) = ProtobufSerDe::new(model, &[], Mapping::Osmia, clock())

@@ -29,6 +29,9 @@ class Trial:
     def statements(self, table: str) -> list[str]:
         def create(name: str, folder: Path, option: str) -> str:
             schema = f"'proto.file'='{self.schema}', 'proto.message'='{self.message_class.DESCRIPTOR.full_name}'"
+            # The copies of descriptor.proto and its relatives that osmia has built in are older.
+            if self.schema.name.startswith("google_"):
+                schema += f", 'proto.include'='{compiled.INCLUDE}'"
             properties = f"WITH SERDEPROPERTIES ({schema}, 'codec'='none'{option})"
             return f"CREATE EXTERNAL TABLE {name} STORED BY 'protobuf' {properties} LOCATION '{folder}'"
 

@@ -86,7 +86,9 @@ impl Iterator for Output {
         if let Some(batch) = self.ready.take() {
             return Some(Ok(batch));
         }
-        let next = self.running.as_mut()?.next().transpose().map(|batch| self.under_our_names(&batch?));
+        let next = self.running.as_mut()?.next();
+        let next = next.and_then(|batch| self.report.check_budgets(batch.is_none()).map(|()| batch));
+        let next = next.transpose().map(|batch| self.under_our_names(&batch?));
         if !matches!(next, Some(Ok(_))) {
             self.running = None;
         }

@@ -3,9 +3,8 @@
 use std::borrow::Borrow;
 use std::sync::Arc;
 
-use osmia_records::sniff::{self, Guess};
-use osmia_records::{Event, Extent, Framing, Options, Reader};
-use osmia_serdes::protobuf::{FieldCounts, Model, Schema, verify};
+use osmia_records::{Event, Extent, Framing, Guess, Layout, Options, Reader, guess, sniff};
+use osmia_serdes::protobuf::{FieldCounts, Model, Schema, garbled_strings, verify};
 use osmia_types::Result;
 
 use crate::InputFile;
@@ -33,7 +32,7 @@ impl Sample {
         for size in SAMPLE_SIZES {
             grow(&mut sample.head, size)?;
             sample.whole = sample.head.len() < size;
-            sample.guesses = sniff::guess(name, &sample.head, sample.whole);
+            sample.guesses = guess(name, &sample.head, sample.whole);
             if sample.whole || sample.has_firm_guess() || !sample.may_be_inside_a_record() {
                 break;
             }
@@ -47,7 +46,7 @@ impl Sample {
 
     fn may_be_inside_a_record(&self) -> bool {
         match sniff::container(&self.head) {
-            Some("SEQUENCEFILE") => self.records(&Framing::SequenceFile).is_empty(),
+            Some("SEQUENCEFILE") => self.records(&Framing::SequenceFile.into()).is_empty(),
             _ => sniff::may_open_a_large_record(&self.name, &self.head, self.whole),
         }
     }
@@ -56,10 +55,10 @@ impl Sample {
         Self::take(file.name(), |head, size| file.head(size).map(|bytes| *head = bytes))
     }
 
-    /// The first records, if the file has this framing.
-    pub fn records(&self, framing: &Framing) -> Vec<Vec<u8>> {
-        let codec = self.guesses.iter().find(|guess| guess.framing == *framing).map(|guess| guess.codec);
-        let options = Options { codec, max_records: SAMPLE_RECORDS, ..Options::new(framing.clone()) };
+    /// The first records, if the file has this layout.
+    pub fn records(&self, layout: &Layout) -> Vec<Vec<u8>> {
+        let codec = self.guesses.iter().find(|guess| guess.layout.framing == layout.framing).map(|guess| guess.codec);
+        let options = Options { codec, max_records: SAMPLE_RECORDS, ..layout.options() };
         let mut reader = Reader::new(&self.name, options, Extent::ALL);
         let mut read = |offset: u64, buffer: &mut [u8]| {
             std::io::Read::read(&mut self.head.get(offset as usize..).unwrap_or_default(), buffer)
@@ -74,7 +73,7 @@ impl Sample {
     pub fn best(&self, models: &[impl Borrow<Model>]) -> Vec<Guess> {
         let score = |guess: &Guess| {
             let records =
-                if self.guesses.len() > 1 && !models.is_empty() { self.records(&guess.framing) } else { Vec::new() };
+                if self.guesses.len() > 1 && !models.is_empty() { self.records(&guess.layout) } else { Vec::new() };
             (models.iter().map(|model| Match::of(model.borrow(), &records).percent).max(), guess.fit.clean)
         };
         let scores: Vec<_> = self.guesses.iter().map(score).collect();
@@ -91,22 +90,27 @@ impl Sample {
 /// How well a message type fits some records. A greater one is better.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Match {
+    /// A type that looks inside nested messages knows more fields than one that calls them bytes, even if it meets some
+    /// unknown ones there. Top-level fields that it fails to explain count heavily against it.
+    weight: u64,
     /// Of the fields met, those that the type explains.
     percent: u64,
-    /// A type that looks inside nested messages explains more fields than one that calls them bytes.
-    known: u64,
 }
 
 impl Match {
     fn of(model: &Model, records: &[Vec<u8>]) -> Self {
-        let (mut known, mut other) = (0, 0);
+        let (mut known, mut unknown, mut mistyped, mut at_top, mut known_at_top) = (0, 0, 0, 0, 0);
         for record in records {
             let fields = osmia_records::wire::fields(record, 0).count() as u64;
-            let tally = verify(model, record).unwrap_or(FieldCounts { mistyped: fields, ..FieldCounts::default() });
-            known += tally.known;
-            other += tally.unknown + tally.mistyped;
+            let counts = verify(model, record).unwrap_or(FieldCounts { mistyped: fields, ..FieldCounts::default() });
+            let garbled = counts.known_at_top.min(garbled_strings(model, record) as u64);
+            (known, unknown) = (known + counts.known - garbled, unknown + counts.unknown);
+            mistyped += counts.mistyped + garbled;
+            (at_top, known_at_top) = (at_top + fields, known_at_top + counts.known_at_top - garbled);
         }
-        Self { percent: (100 * known).checked_div(known + other).unwrap_or(0), known }
+        let share_at_top = known_at_top as f64 / at_top.max(1) as f64;
+        let weight = (1000.0 * known.saturating_sub(mistyped) as f64 * share_at_top.powi(4)) as u64;
+        Self { weight, percent: (100 * known).checked_div(known + unknown + mistyped).unwrap_or(0) }
     }
 }
 
@@ -135,7 +139,7 @@ pub fn check_not_run_together(framing: &Framing, model: &Model, records: &[Vec<u
     match whole_files.find_map(|record| model.recurring_field(record)) {
         Some(field) => Err(format!(
             "a file seems to hold several messages with no lengths, which can't be told apart: the field {field} of {} \
-             comes more than once. To merge each file into one row, create a table with 'framing'='single'",
+             comes more than once. To merge each file into one row, give the property 'framing'='single'",
             model.name()
         )
         .into()),
@@ -157,4 +161,16 @@ pub fn warn_of_a_better_message(model: &Model, schema: &Schema, records: &[Vec<u
              {percent}%; add '{better}' as a third argument to use it"
         ));
     }
+}
+
+/// The message that a schema implies. If it has several, the error names the one that the records fit best.
+pub fn implied_model(schema: &Schema, records: &[Vec<u8>]) -> Result<Model> {
+    schema.only_message("add a third argument:").map_err(|choices| {
+        let (best, percent) = best_models(&schema.models().map(Arc::new).collect::<Vec<_>>(), records);
+        let names: Vec<_> = best.iter().take(5).map(|model| model.name()).collect();
+        match percent {
+            0 => choices.into(),
+            _ => format!("{choices}; the first records fit {} best", names.join(" or ")).into(),
+        }
+    })
 }

@@ -11,6 +11,7 @@
 //! Each folder uses only later ones: `hive`; `protobuf`, `parquet` and `orc`; `record` and `columnar`; `handler`;
 //! `filter`.
 
+pub mod budget;
 mod by_position;
 pub mod classes;
 mod columnar;

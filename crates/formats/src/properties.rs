@@ -3,16 +3,23 @@
 use osmia_types::{Result, did_you_mean};
 
 /// Properties that are osmia's own, so that a near miss is a mistake.
-const OWN_PROPERTIES: [&str; 11] = [
+pub const OWN_PROPERTIES: [&str; 18] = [
     "proto.file",
     "proto.message",
     "proto.include",
+    "proto.literal",
+    "proto.oneof.columns",
     "proto.class",
     "proto.maptypes",
     "framing",
     "framing.allow.zeros",
+    "framing.separator",
+    "framing.tombstones",
+    "record.header",
+    "record.codec",
     "codec",
     "on.error",
+    "on.error.limit",
     "files.exclude",
     "discover.partitions",
 ];
@@ -28,9 +35,8 @@ pub fn check_property_names<'a>(keys: impl IntoIterator<Item = &'a String>) -> R
             return Err(format!("unknown property '{key}'{near}").into());
         }
         if key.starts_with("proto.") {
-            return Err(
-                format!("unknown property '{key}'; there are proto.file, proto.message and proto.include").into()
-            );
+            let known = OWN_PROPERTIES[..5].join(", ");
+            return Err(format!("unknown property '{key}'; there are {known}").into());
         }
     }
     Ok(())

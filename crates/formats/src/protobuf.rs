@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use osmia_records::Framing;
+use osmia_records::{Framing, Options};
 use osmia_serdes::SerDe;
-use osmia_serdes::protobuf::{Mapping, Model, ProtobufSerDe, Schema};
+use osmia_serdes::protobuf::{Mapping, Model, ProtobufSerDe, ReadFile, Schema};
 use osmia_types::Result;
 
 use crate::classes::HIVE_MESSAGE;
-use crate::record::records;
+use crate::record::{read_options, records};
 use crate::settings::PROTO_PATH;
 use crate::{Host, InputFormat, OutputFormat, RecordFormat, Registry, StorageHandler, Table};
 
@@ -43,9 +43,19 @@ fn record_format(table: &Table) -> Result<RecordFormat> {
     records(table, Framing::Be32, serde(table, table.serde_class.as_deref().unwrap_or_default())?)
 }
 
+/// How a table that is STORED BY 'protobuf' finds its records, which needs no schema.
+pub fn options_of(table: &Table) -> Result<Options> {
+    Ok(Options { protobuf: true, ..read_options(table, Framing::Be32)? })
+}
+
 fn serde(table: &Table, class: &str) -> Result<Arc<dyn SerDe>> {
     let model = table.schemas.model(&table.properties, || model(table))?;
-    let serde = ProtobufSerDe::new(model, table.columns(), mapping(table, class), table.clock.clone())?;
+    let mapping = mapping(table, class);
+    let columns = match table.flag("proto.oneof.columns")? && table.columns().is_empty() {
+        true => ProtobufSerDe::columns_with_oneofs(&model, &mapping)?,
+        false => table.columns().to_vec(),
+    };
+    let serde = ProtobufSerDe::new(model, &columns, mapping, table.clock.clone())?;
     if table.is_new {
         serde.check_columns()?;
     }
@@ -65,15 +75,29 @@ fn mapping(table: &Table, class: &str) -> Mapping {
 
 fn model(table: &Table) -> Result<Model> {
     let class = table.property("proto.class").or(table.property("serialization.class")).map(str::trim);
-    let Some(file) = table.property("proto.file") else {
-        let class = class.ok_or("the table needs the property 'proto.file': a .proto or a descriptor set")?;
+    let Some(schema) = schema_of(table)? else {
+        let class =
+            class.ok_or("the table needs the property 'proto.file': a .proto, a folder of them or a descriptor set")?;
         return find_class(&table.host, class, table.setting(PROTO_PATH).unwrap_or_default());
     };
-    let schema = load_schema(table.host.clone(), file, table.property("proto.include").unwrap_or_default())?;
     let name = table.property("proto.message");
     match class.filter(|_| name.is_none()).and_then(|class| schema.message_of_java_class(class)) {
         Some(model) => Ok(model),
         None => Ok(schema.message(name)?),
+    }
+}
+
+/// The one that `proto.file` or `proto.literal` gives.
+pub fn schema_of(table: &Table) -> Result<Option<Schema>> {
+    let include = table.property("proto.include").unwrap_or_default();
+    match (table.property("proto.file"), table.property("proto.literal")) {
+        (Some(_), Some(_)) => Err("give 'proto.file' or 'proto.literal', not both".into()),
+        (Some(file), None) => load_schema(table.host.clone(), file, include).map(Some),
+        (None, Some(text)) => {
+            let roots = locations(table.host.as_ref(), include)?;
+            Ok(Some(Schema::of_text(text, &roots, reader(&table.host, &roots))?))
+        }
+        (None, None) => Ok(None),
     }
 }
 
@@ -110,12 +134,7 @@ pub fn implied_message(table: &Table) -> Option<String> {
     if ["proto.message", "proto.class", "serialization.class"].iter().any(|key| table.property(key).is_some()) {
         return None;
     }
-    let schema = load_schema(
-        table.host.clone(),
-        table.property("proto.file")?,
-        table.property("proto.include").unwrap_or_default(),
-    )
-    .ok()?;
+    let schema = schema_of(table).ok()??;
     let name = schema.message(None).ok()?.name().to_owned();
     // Without its package, if that is enough, since a package can be renamed.
     let short =
@@ -123,21 +142,31 @@ pub fn implied_message(table: &Table) -> Option<String> {
     Some(short.unwrap_or(&name).to_owned())
 }
 
-/// `include` is comma-separated.
-pub fn load_schema(host: Arc<dyn Host>, file: &str, include: &str) -> Result<Schema> {
-    Ok(load(&host, &host.location(file)?, &locations(host.as_ref(), include)?)?)
+/// `path` is a file or a folder, and `include` is comma-separated.
+pub fn load_schema(host: Arc<dyn Host>, path: &str, include: &str) -> Result<Schema> {
+    let (location, roots) = (host.location(path)?, locations(host.as_ref(), include)?);
+    // A file is tried first, which spares it a listing.
+    Ok(load(&host, &location, &roots).or_else(|error| match host.list(&location) {
+        Ok(Some(files)) if files.first() != Some(&location) => {
+            let read = reader(&host, &[&roots[..], std::slice::from_ref(&location)].concat());
+            Schema::load_folder(&location, &files, &roots, read)
+        }
+        _ => Err(error),
+    })?)
 }
 
 fn load(host: &Arc<dyn Host>, location: &str, roots: &[String]) -> std::result::Result<Schema, String> {
-    // Imports are looked for in each folder above the schema's, which must not go on into the name of its server.
-    let named = std::iter::once(location).chain(roots.iter().map(String::as_str));
-    let servers: Vec<String> = named.map(|own| server_of(own).to_owned()).collect();
-    let host = host.clone();
-    let read = Arc::new(move |location: &str| match servers.iter().any(|server| server == server_of(location)) {
+    Schema::load(location, roots, reader(host, &[roots, &[location.to_owned()]].concat()))
+}
+
+/// It reads only from the servers of the `named` locations. Imports are looked for in each folder above a schema's,
+/// which must not go on into the name of its server.
+fn reader(host: &Arc<dyn Host>, named: &[String]) -> ReadFile {
+    let (host, servers): (_, Vec<String>) = (host.clone(), named.iter().map(|own| server_of(own).to_owned()).collect());
+    Arc::new(move |location: &str| match servers.iter().any(|server| server == server_of(location)) {
         true => host.read(location).map_err(|error| error.to_string()),
         false => Ok(None),
-    });
-    Schema::load(location, roots, read)
+    })
 }
 
 /// Such as `hdfs://nn:8020`, or `file:`.

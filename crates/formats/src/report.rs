@@ -6,7 +6,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use osmia_records::Damage;
 use osmia_serdes::Warnings;
+use osmia_types::Result;
 use serde::{Deserialize, Serialize};
+
+use crate::budget::Spent;
 
 const REJECTS_SHOWN: usize = 10;
 const MESSAGES_SHOWN: usize = 100;
@@ -44,6 +47,8 @@ struct State {
     /// Rejects by file and range. A query that reads a file twice doesn't count them twice.
     rejects: BTreeMap<(String, u64), u64>,
     first_rejects: BTreeMap<(String, u64), String>,
+    /// By table.
+    budgets: BTreeMap<String, Spent>,
 }
 
 /// What one task on a cluster had to say.
@@ -53,17 +58,19 @@ pub struct Remarks {
     counted: BTreeMap<String, u64>,
     rejects: Vec<((String, u64), u64)>,
     first_rejects: Vec<((String, u64), String)>,
+    budgets: BTreeMap<String, Spent>,
 }
 
 impl Report {
     /// Takes all that was said, if anything was.
     pub fn remarks(&self) -> Option<Remarks> {
-        let State { messages, rejects, first_rejects } = std::mem::take(&mut *self.state());
+        let State { messages, rejects, first_rejects, budgets } = std::mem::take(&mut *self.state());
         let remarks = Remarks {
             messages: messages.into_iter().map(|message| (message.text, message.is_warning)).collect(),
             counted: self.counted.take(),
             rejects: rejects.into_iter().collect(),
             first_rejects: first_rejects.into_iter().collect(),
+            budgets,
         };
         (remarks != Remarks::default()).then_some(remarks)
     }
@@ -75,6 +82,12 @@ impl Report {
         for (range, count) in remarks.rejects {
             let most = state.rejects.entry(range).or_default();
             *most = count.max(*most);
+        }
+        for (table, spent) in remarks.budgets {
+            match state.budgets.get_mut(&table) {
+                Some(earlier) => earlier.absorb(spent),
+                None => _ = state.budgets.insert(table, spent),
+            }
         }
         state.first_rejects.extend(remarks.first_rejects);
         while state.first_rejects.len() > REJECTS_SHOWN {
@@ -104,7 +117,7 @@ impl Report {
     }
 
     /// `damage` is the `count`th thing left out of the range of `file` that starts at `range_start`.
-    pub fn reject(&self, file: &str, range_start: u64, count: u64, damage: &Damage) {
+    pub(crate) fn reject(&self, file: &str, range_start: u64, count: u64, damage: &Damage) {
         let mut state = self.state();
         let most = state.rejects.entry((file.to_owned(), range_start)).or_default();
         *most = count.max(*most);
@@ -116,13 +129,27 @@ impl Report {
         }
     }
 
+    pub(crate) fn with_budgets<T>(&self, change: impl FnOnce(&mut BTreeMap<String, Spent>) -> T) -> T {
+        change(&mut self.state().budgets)
+    }
+
+    /// Fails if more was left out of a table than its limit allows. A share is judged only once all `is_read`.
+    pub fn check_budgets(&self, is_read: bool) -> Result<()> {
+        self.state().budgets.values().try_for_each(|spent| spent.check(is_read))
+    }
+
     /// Whether any part of this file was left out.
     pub fn skipped_in(&self, file: &str) -> bool {
         self.state().rejects.range((file.to_owned(), 0)..).next().is_some_and(|((first, _), _)| first == file)
     }
 
     pub fn take(&self) -> Vec<Message> {
-        let State { mut messages, rejects, first_rejects } = std::mem::take(&mut *self.state());
+        let State { mut messages, rejects, first_rejects, .. } = {
+            let mut state = self.state();
+            // Messages may be taken while the rows are still being read.
+            let budgets = std::mem::take(&mut state.budgets);
+            std::mem::replace(&mut *state, State { budgets, ..State::default() })
+        };
         let counted = self.counted.take().into_iter().map(|(what, count)| format!("{}: {what}", plural(count, "time")));
         messages.extend(counted.map(|text| Message { text, is_warning: true }));
         if !rejects.is_empty() {

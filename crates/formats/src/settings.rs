@@ -1,6 +1,7 @@
 //! The names of the settings that formats ask their [`Host`](crate::Host) for.
 
 pub const ON_ERROR: &str = "osmia.on.error";
+pub const ON_ERROR_LIMIT: &str = "osmia.on.error.limit";
 pub const PROTO_PATH: &str = "osmia.proto.path";
 /// Followed by a Java class's name, and optionally by a dot and a property.
 pub const CLASS_PREFIX: &str = "osmia.class.";

@@ -19,6 +19,8 @@ pub enum Function {
     Window(fn(Vec<Typed>, &Context) -> Result<Typed>),
     /// For LATERAL VIEW.
     Generator(fn(Vec<Typed>, &Context) -> Result<Vec<Generated>>),
+    /// A scalar function that the planner binds, since it has to read a schema.
+    WithSchema,
 }
 
 pub(crate) type Entries = &'static [(&'static str, Function)];

@@ -16,7 +16,7 @@ use crate::{Context, Result, Typed};
 /// A value that a function can't take. It tells the user's mistake from any failure of DataFusion's own.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct ValueError(pub(crate) String);
+pub struct ValueError(pub String);
 
 impl From<ValueError> for DataFusionError {
     fn from(error: ValueError) -> Self {

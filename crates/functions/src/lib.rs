@@ -18,11 +18,13 @@ mod kernel;
 mod maths;
 mod numbers;
 mod operators;
+mod protobuf;
 mod random;
 mod registry;
 mod sealed;
 mod strings;
 mod typed;
+mod unsigned;
 mod windows;
 
 pub use aggregates::order_key;

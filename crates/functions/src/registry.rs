@@ -1,10 +1,12 @@
 //! The allow-list.
 
 use crate::function::{Entries, Function};
-use crate::{aggregates, collections, conditionals, dates, generators, maths, operators, random, strings, windows};
+use crate::{
+    aggregates, collections, conditionals, dates, generators, maths, operators, protobuf, random, strings, windows,
+};
 
 fn all() -> impl Iterator<Item = &'static (&'static str, Function)> {
-    let groups: [&[Entries]; 10] = [
+    let groups: [&[Entries]; 11] = [
         operators::FUNCTIONS,
         conditionals::FUNCTIONS,
         aggregates::FUNCTIONS,
@@ -13,6 +15,7 @@ fn all() -> impl Iterator<Item = &'static (&'static str, Function)> {
         maths::FUNCTIONS,
         random::FUNCTIONS,
         collections::FUNCTIONS,
+        protobuf::FUNCTIONS,
         generators::FUNCTIONS,
         windows::FUNCTIONS,
     ];

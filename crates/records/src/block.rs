@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::Header;
 use crate::buffer::Buffer;
 
 #[derive(Debug)]
@@ -22,7 +23,16 @@ pub(crate) struct Span {
     pub start: usize,
     pub end: usize,
     pub position: u64,
-    pub row: u64,
+    pub row: u32,
+    /// The size of the header that ends at `start`.
+    pub header: u32,
+}
+
+impl Span {
+    #[inline]
+    pub fn new(bytes: Range<usize>, position: u64) -> Self {
+        Self { start: bytes.start, end: bytes.end, position, row: 0, header: 0 }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -48,7 +58,25 @@ impl Block {
 
     /// A block of one record, at position 0.
     pub fn of(record: &[u8]) -> Self {
-        Self::new(record.into(), vec![Span { start: 0, end: record.len(), position: 0, row: 0 }])
+        Self::new(record.into(), vec![Span::new(0..record.len(), 0)])
+    }
+
+    /// A block of records whose positions count from 0.
+    #[doc(hidden)]
+    pub fn of_each<'a>(records: impl Iterator<Item = &'a [u8]>) -> Self {
+        let mut data = Buffer::default();
+        let add = |(record, position): (&[u8], u64)| {
+            data.extend(record);
+            Span::new(data.len() - record.len()..data.len(), position)
+        };
+        let spans = records.zip(0..).map(add).collect();
+        Self::new(data, spans)
+    }
+
+    /// One for each record.
+    #[doc(hidden)]
+    pub fn headers(&self) -> impl Iterator<Item = Option<Header<'_>>> {
+        self.spans.iter().map(|span| Header::take(&mut &self.data[span.start - span.header as usize..span.start]).ok())
     }
 
     /// The memory that the records lie in.
@@ -68,7 +96,7 @@ impl Block {
         self.spans.iter().map(move |span| Record {
             bytes: &data[span.start..span.end],
             position: span.position,
-            row: span.row,
+            row: span.row.into(),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::buffer::Buffer;
 use crate::decompressor::{ALIGNMENT, Decompressed, Decompressor};
 use crate::framing::{Found, Framer, Step, Window};
-use crate::{Block, Codec, DEFAULT_MAX_SIZE, Damage, Event, Framing, Offers, codec, sniff};
+use crate::{Block, Codec, DEFAULT_MAX_SIZE, Damage, Event, Extras, Framing, Layout, Offers, codec, sniff};
 
 /// How much of a file decides its codec: enough for the first chunk of a Hadoop block.
 pub const HEAD_SIZE: usize = 320 << 10;
@@ -16,12 +16,15 @@ pub(crate) const BLOCK_SIZE: usize = 256 << 10;
 #[derive(Debug, Clone)]
 pub struct Options {
     pub framing: Framing,
+    pub extras: Extras,
     /// `None` to detect it.
     pub codec: Option<Codec>,
     /// The records are protobuf messages, which detection can use as evidence.
     pub protobuf: bool,
     /// Zeros are empty records even where they look like damage.
     pub allow_zeros: bool,
+    /// osmia wrote the file. A reader tells that by its name.
+    pub is_own: bool,
     /// Of a record, or of a compressed chunk.
     pub max_size: usize,
     /// In a block.
@@ -32,12 +35,18 @@ impl Options {
     pub fn new(framing: Framing) -> Self {
         Self {
             framing,
+            extras: Extras::default(),
             codec: None,
             protobuf: false,
             allow_zeros: false,
+            is_own: false,
             max_size: DEFAULT_MAX_SIZE,
             max_records: 8192,
         }
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout { framing: self.framing.clone(), extras: self.extras.clone() }
     }
 
     /// Whether to cut the file into byte ranges, judged without opening it.
@@ -91,9 +100,9 @@ impl Reader {
     pub fn new(name: &str, options: Options, extent: Extent) -> Self {
         Self {
             name: name.to_owned(),
-            found: Found { spans: Vec::new(), decoded: None, max_records: options.max_records.max(1) },
+            found: Found::up_to(options.max_records.max(1)),
             // Sizes within the limit can then be added without overflow.
-            options: Options { max_size: options.max_size.min(usize::MAX / 4), ..options },
+            options: Options { max_size: options.max_size.min(usize::MAX / 4), is_own: codec::is_own(name), ..options },
             extent,
             source: Decompressor::default(),
             framer: None,
@@ -205,7 +214,7 @@ impl Reader {
             Err(reason) => self.report(Damage::fatal(0, reason, &[])),
             Ok(codec) => {
                 let range = if splittable { self.extent.split.clone() } else { 0..u64::MAX };
-                let framer = self.framer.insert(framing.framer(&self.options, range));
+                let framer = self.framer.insert(self.options.framer(range));
                 self.source.set_codec(codec, &mut self.plain);
                 let first = self.extent.positions.start;
                 if first > 0 && framer.start_at(first) {

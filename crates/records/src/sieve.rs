@@ -76,8 +76,8 @@ impl Sieve {
         }
         if let Some(Doubt { carried, .. }) = &mut self.doubt {
             for span in kept.drain(trusted..) {
-                let start = carried.data.len();
-                carried.data.extend(&block.data[span.start..span.end]);
+                let start = carried.data.len() + span.header as usize;
+                carried.data.extend(&block.data[span.start - span.header as usize..span.end]);
                 carried.spans.push(Span { start, end: carried.data.len(), ..span });
             }
         }

@@ -1,11 +1,8 @@
 //! Evidence about a file's format from its first bytes.
 
 use crate::codec::{self, Codec};
-use crate::framing::{Found, RCFILE_KEY, Step, UTF16_MARKS, Window};
-use crate::{Framing, HEAD_SIZE, Options, wire};
-
-/// Detection decompresses about this much at most, in search of a whole record.
-const MAX_DECODED: usize = 128 << 20;
+use crate::framing::{RCFILE_KEY, UTF16_MARKS};
+use crate::{DEFAULT_MAX_SIZE, Fit, Framing, HEAD_SIZE, Options};
 
 /// The container that `head` opens, as its word after STORED AS. Text can open with any of their magics, even before
 /// a `\x01`, so what follows has to fit too.
@@ -39,65 +36,15 @@ fn opens_orc_data(bytes: &[u8]) -> bool {
     )
 }
 
-/// How well a framing explains some plain bytes as protobuf records.
-#[derive(Debug, Default, Clone, Copy)]
-pub struct Fit {
-    /// Bytes in well-formed records. Empty ones are no evidence without a checksum, since any zeros make them.
-    pub good_bytes: usize,
-    bad_bytes: usize,
-    /// Nothing was malformed.
-    pub clean: bool,
-    /// The first record that is not empty was well formed.
-    starts_well: bool,
-}
-
-impl Fit {
-    /// Damaged files count too, if most of what was framed is well formed.
-    pub fn is_likely(&self) -> bool {
-        self.good_bytes > self.bad_bytes
-    }
-
-    /// Otherwise the good records may be chance finds inside text, or inside one large record.
-    pub fn is_firm(&self) -> bool {
-        self.clean || self.starts_well
-    }
-}
-
-fn fit_up_to(framing: &Framing, plain: &[u8], whole: bool, max_records: usize) -> Fit {
-    let options = Options::new(framing.clone());
-    let mut framer = framing.framer(&options, 0..u64::MAX);
-    let mut found = Found { spans: Vec::new(), decoded: None, max_records };
-    let mut window = Window { bytes: plain, at: 0, start: 0, ended: whole, broken: false, found: &mut found };
-    let mut fit = Fit { clean: true, ..Fit::default() };
-    while let Step::Damage(damage) = framer.scan(&mut window) {
-        fit.clean = false;
-        if damage.ends_file {
-            break;
-        }
-        fit.bad_bytes += damage.raw.len();
-    }
-    let data = found.decoded.as_deref().unwrap_or(plain);
-    let records = || found.spans.iter().map(|span| &data[span.start..span.end]);
-    fit.starts_well = records().find(|record| !record.is_empty()).is_some_and(|record| wire::check(record).is_ok());
-    for record in records() {
-        if wire::check(record).is_ok() {
-            fit.good_bytes += record.len().max(usize::from(*framing == Framing::TfRecord));
-        } else {
-            fit.bad_bytes += record.len();
-            fit.clean = false;
-        }
-    }
-    fit
-}
-
-pub(crate) fn fit(framing: &Framing, plain: &[u8], whole: bool) -> Fit {
-    fit_up_to(framing, plain, whole, 4096)
-}
-
 /// Whether the first frames are well formed.
-pub(crate) fn opens_well(framing: &Framing, head: &[u8], whole: bool) -> bool {
-    let fit = fit_up_to(framing, head, whole, 8);
+pub(crate) fn opens_well(options: &Options, head: &[u8], whole: bool) -> bool {
+    let fit = opening(options, head, whole);
     fit.clean && (fit.good_bytes > 0 || whole)
+}
+
+/// Of the first frames, whatever the table's limits.
+pub(crate) fn opening(options: &Options, head: &[u8], whole: bool) -> Fit {
+    Fit::within(&Options { max_size: DEFAULT_MAX_SIZE, ..options.clone() }, head, whole, 8)
 }
 
 /// The codec that `auto` picks. `start` is any amount of the file's first bytes.
@@ -109,7 +56,7 @@ pub fn codec(name: &str, start: &[u8], whole: bool, options: &Options) -> Option
 pub fn misnamed(name: &str, start: &[u8], whole: bool, options: &Options) -> Option<Codec> {
     let (named, unnamed) = (codec(name, start, whole, options)?, codec("", start, whole, options)?);
     let gives_nothing = named != unnamed && codec::decode_head(named, start, whole, 1).0.is_empty();
-    let plausible = unnamed != Codec::None || options.framing.is_text() || opens_well(&options.framing, start, whole);
+    let plausible = unnamed != Codec::None || options.framing.is_text() || opens_well(options, start, whole);
     (gives_nothing && plausible).then_some(unnamed)
 }
 
@@ -134,52 +81,4 @@ pub fn is_utf16(name: &str, start: &[u8], whole: bool) -> bool {
         plain.chunks_exact(2).all(|pair| pair[side] == 0 && matches!(pair[1 - side], 1 | b'\t'..=b'\r' | b' '..))
     };
     UTF16_MARKS.iter().any(|mark| plain.starts_with(mark)) || (plain.len() >= 8 && (has_zeros_at(0) || has_zeros_at(1)))
-}
-
-/// A way to read a file as protobuf records.
-#[derive(Debug, Clone)]
-pub struct Guess {
-    pub codec: Codec,
-    pub framing: Framing,
-    pub fit: Fit,
-}
-
-/// The likely ways to read a file, the best first. `start` is any amount of its first bytes, the more the better.
-pub fn guess(name: &str, start: &[u8], whole: bool) -> Vec<Guess> {
-    let mut enough = start.len().max(HEAD_SIZE) * 2;
-    loop {
-        let (guesses, has_more) = guess_within(name, start, whole, enough);
-        let is_settled = !has_more || enough >= MAX_DECODED || guesses.iter().any(|guess| guess.fit.is_firm());
-        if is_settled || !may_open_a_large_record(name, start, whole) {
-            return guesses;
-        }
-        enough = (enough * 8).min(MAX_DECODED);
-    }
-}
-
-/// From about `enough` plain bytes. Also returns whether `start` may hold more.
-fn guess_within(name: &str, start: &[u8], whole: bool, enough: usize) -> (Vec<Guess>, bool) {
-    let mut has_more = false;
-    let mut decoded: Option<(Codec, _)> = None;
-    let mut guesses = Vec::new();
-    for (_, framing) in Framing::NAMES {
-        if matches!(framing, Framing::Lines { .. } | Framing::RcFile) {
-            continue;
-        }
-        let options = Options { protobuf: true, ..Options::new(framing.clone()) };
-        let Some(codec) = codec(name, start, whole, &options) else { continue };
-        decoded.take_if(|(other, _)| *other != codec);
-        let (_, (plain, complete)) =
-            decoded.get_or_insert_with(|| (codec, codec::decode_head(codec, start, whole, enough)));
-        has_more |= plain.len() >= enough;
-        let fit = fit(framing, plain, *complete);
-        if fit.is_likely() {
-            guesses.push(Guess { codec, framing: framing.clone(), fit });
-        }
-    }
-    // A framing that explains far fewer bytes than another got them by chance.
-    let most = guesses.iter().map(|guess| guess.fit.good_bytes).max().unwrap_or(0);
-    guesses.retain(|guess| guess.fit.good_bytes >= most / 2 || guess.fit.clean);
-    guesses.sort_by_key(|guess| !guess.fit.clean);
-    (guesses, has_more)
 }

@@ -27,6 +27,12 @@ pub trait SerDe: Send + Sync {
         Err("its SerDe only reads".to_owned())
     }
 
+    /// If the text at this path of columns and fields is one of a few names and never `text`, what to write instead.
+    #[doc(hidden)]
+    fn unlisted(&self, _path: &[String], _text: &str) -> Option<String> {
+        None
+    }
+
     /// Lets detection take well-formed messages as evidence of a codec or framing.
     #[doc(hidden)]
     fn reads_protobuf(&self) -> bool {

@@ -34,13 +34,15 @@ pub enum FileColumn {
     Modified,
 }
 
-const VIRTUAL: [(&str, HiveType, ColumnOrigin); 6] = [
+const VIRTUAL: [(&str, HiveType, ColumnOrigin); 8] = [
     ("input__file__name", HiveType::String, ColumnOrigin::File(FileColumn::Name)),
     ("input__file__size", HiveType::BigInt, ColumnOrigin::File(FileColumn::Size)),
     ("input__file__modified", HiveType::Timestamp, ColumnOrigin::File(FileColumn::Modified)),
     ("block__offset__inside__file", HiveType::BigInt, ColumnOrigin::Row(RowColumn::Offset)),
     ("row__offset__inside__block", HiveType::BigInt, ColumnOrigin::Row(RowColumn::RowInBlock)),
     ("raw__record", HiveType::Binary, ColumnOrigin::Row(RowColumn::RawRecord)),
+    ("record__schema__id", HiveType::Int, ColumnOrigin::Row(RowColumn::SchemaId)),
+    ("record__message__index", HiveType::String, ColumnOrigin::Row(RowColumn::MessageIndex)),
 ];
 
 pub fn is_virtual_name(name: &str) -> bool {

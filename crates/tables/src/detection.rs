@@ -1,54 +1,98 @@
-//! Which framing a folder's files have.
+//! What a folder's files show of their layout and fields.
 
 use osmia_catalog::Partition;
 use osmia_formats::detection::Sample;
-use osmia_formats::report::Report;
-use osmia_records::Framing;
-use osmia_serdes::protobuf::Model;
+use osmia_formats::record::RecordFile;
+use osmia_formats::report::{Report, plural};
+use osmia_records::{Event, Extent, Layout, Options};
+use osmia_serdes::protobuf::{Model, infer_schema};
 use osmia_types::Result;
 
-use crate::store::{self, Exclusions, Stores};
+use crate::store::{self, Exclusions, FileMeta, Stores};
 
 const FILES_TRIED: usize = 8;
+/// A schema is inferred from at most this many files, spread over the folder, and about this many bytes of records.
+const FILES_READ: usize = 64;
+const BYTES_READ: usize = 32 << 20;
 
-/// The framing of the first file that leaves no doubt, or else the likeliest, with that file's first records; `None`
-/// if no file shows any.
-pub fn framing_of_folder(
-    stores: &Stores,
-    places: &[Partition],
-    exclusions: &Exclusions,
-    model: &Model,
-    report: &Report,
-) -> Result<Option<(Framing, Vec<Vec<u8>>)>> {
-    let mut files = Vec::new();
-    for place in places {
-        store::list_files(stores, &place.location, exclusions, &mut files)?;
-        files.retain(|file| file.size > 0);
-        if files.len() >= FILES_TRIED {
-            break;
+pub struct Folder<'a> {
+    pub stores: &'a Stores,
+    pub places: &'a [Partition],
+    pub exclusions: &'a Exclusions,
+    pub report: &'a Report,
+}
+
+impl Folder<'_> {
+    /// Those that are not empty, of as many places as give `enough`.
+    fn files(&self, enough: usize) -> Result<Vec<FileMeta>> {
+        let mut files = Vec::new();
+        for place in self.places {
+            if files.len() >= enough {
+                break;
+            }
+            let mut own = Vec::new();
+            store::list_files(self.stores, &place.location, self.exclusions, &mut own)?;
+            files.extend(own.into_iter().filter(|file| file.size > 0));
         }
+        Ok(files)
     }
-    let has_files = !files.is_empty();
-    let mut doubtful = None;
-    for file in files.into_iter().take(FILES_TRIED) {
-        let sample = Sample::of_file(&store::open_whole(stores, file, None)?)?;
-        let best = sample.best(&[model]);
-        let Some(first) = best.first() else { continue };
-        let found = (first.framing.clone(), sample.records(&first.framing));
-        if best.len() == 1 && first.fit.clean {
-            return Ok(Some(found));
+
+    /// The layout of the first file that leaves no doubt, or else the likeliest, with that file's first records; `None`
+    /// if no file shows any. Only the `given` framing is considered, if there is one.
+    pub fn layout(&self, models: &[&Model], given: Option<&Layout>) -> Result<Option<(Layout, Vec<Vec<u8>>)>> {
+        let files = self.files(FILES_TRIED)?;
+        let is_sought = !files.is_empty() && given.is_none();
+        let mut doubtful = None;
+        for file in files.into_iter().take(FILES_TRIED) {
+            let mut sample = Sample::of_file(&store::open_whole(self.stores, file, None)?)?;
+            sample.guesses.retain(|guess| given.is_none_or(|given| given.framing == guess.layout.framing));
+            let best = sample.best(models);
+            let Some(first) = best.first() else { continue };
+            let found = (first.layout.clone(), sample.records(&first.layout));
+            if best.len() == 1 && first.fit.clean {
+                return Ok(Some(found));
+            }
+            doubtful.get_or_insert((found, best.get(1).map(|second| second.layout.name())));
         }
-        doubtful.get_or_insert((found, best.get(1).map(|second| second.framing.name())));
-    }
-    match &doubtful {
-        Some(((used, _), Some(rival))) => report.warn(format!(
-            "the files fit framing {rival} as well as {}, which was used; CREATE TABLE lets you choose",
-            used.name()
-        )),
-        None if has_files => {
-            report.warn("the framing could not be detected, so be32 was assumed; CREATE TABLE lets you choose");
+        let advice = "the argument framing => '…' chooses";
+        match &doubtful {
+            Some(((used, _), Some(rival))) => self
+                .report
+                .warn(format!("the files fit framing {rival} as well as {}, which was used; {advice}", used.name())),
+            None if is_sought => {
+                self.report.warn(format!("the framing could not be detected, so be32 was assumed; {advice}"));
+            }
+            _ => {}
         }
-        _ => {}
+        Ok(doubtful.map(|(found, _)| found))
     }
-    Ok(doubtful.map(|(found, _)| found))
+
+    /// The text of a `.proto` for the records, which are read as `options` say. Damage is for the query to find.
+    pub fn inferred_schema(&self, options: &Options) -> Result<String> {
+        let files = self.files(usize::MAX)?;
+        let chosen: Vec<_> = files.iter().step_by(files.len().div_ceil(FILES_READ).max(1)).collect();
+        let (mut blocks, mut room, mut is_whole) = (Vec::new(), BYTES_READ, chosen.len() == files.len());
+        for (done, file) in chosen.iter().enumerate() {
+            let keep_for_others = room - room / (chosen.len() - done);
+            let file = store::open_whole(self.stores, FileMeta::clone(file), None)?;
+            for event in RecordFile::new(file, options, Extent::ALL, None)? {
+                let Event::Records(block) = event? else { continue };
+                if room <= keep_for_others {
+                    is_whole = false;
+                    break;
+                }
+                room = room.saturating_sub(block.data().len());
+                blocks.push(block);
+            }
+        }
+        let records: Vec<_> = blocks.iter().flat_map(|block| block.records().map(|record| record.bytes)).collect();
+        if !is_whole {
+            self.report.warn(format!(
+                "the columns were inferred from {}; a field that only others have is left out, and one that only they \
+                 repeat gives its last value. Give the schema to be sure",
+                plural(records.len() as u64, "record")
+            ));
+        }
+        Ok(infer_schema(&records)?)
+    }
 }

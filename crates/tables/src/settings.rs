@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use osmia_catalog::partition_path::DEFAULT_PARTITION;
+use osmia_formats::budget::Limit;
 use osmia_formats::settings::{
-    CLASS_PREFIX, CODEC_CLASS, COMPRESS, EXTENDED_BOOLEANS, ON_ERROR, PARQUET_COMPRESSION, PROTO_PATH, RECORD_MAX_SIZE,
-    TABLE_PREFIX,
+    CLASS_PREFIX, CODEC_CLASS, COMPRESS, EXTENDED_BOOLEANS, ON_ERROR, ON_ERROR_LIMIT, PARQUET_COMPRESSION, PROTO_PATH,
+    RECORD_MAX_SIZE, TABLE_PREFIX,
 };
 use osmia_records::DEFAULT_MAX_SIZE;
 use osmia_stores::Stores;
@@ -39,6 +40,7 @@ enum Rule {
     Positive,
     Seconds,
     Zone,
+    Budget,
     /// osmia always behaves as with this value, and any other would change answers.
     Fixed(&'static str),
 }
@@ -47,6 +49,7 @@ const FLAG: Rule = Rule::OneOf(&["true", "false"]);
 
 const RULES: &[(&str, Rule)] = &[
     (ON_ERROR, Rule::OneOf(&["fail", "skip"])),
+    (ON_ERROR_LIMIT, Rule::Budget),
     (FILES_EXCLUDE, Rule::Text),
     (PROTO_PATH, Rule::Text),
     (BATCH_SIZE, Rule::Size(1, 1 << 20)),
@@ -130,7 +133,7 @@ impl Settings {
                     format!("unknown setting {key}{}", did_you_mean(key, RULES.iter().map(|(name, _)| name))).into()
                 );
             }
-            None if ["on.error", "files.exclude"].contains(&lower.as_str()) => {
+            None if ["on.error", "on.error.limit", "files.exclude"].contains(&lower.as_str()) => {
                 return Err(format!("{key} is a table property; the setting is osmia.{lower}").into());
             }
             None => (key, value.to_owned(), !TUNING_PREFIXES.iter().any(|prefix| lower.starts_with(prefix))),
@@ -275,6 +278,7 @@ impl Rule {
     fn check(&self, key: &str, value: &str) -> Result<String> {
         let (checked, wanted) = match self {
             Self::Text => return Ok(value.to_owned()),
+            Self::Budget => return Limit::parse(key, value).map(|_| value.to_owned()),
             Self::OneOf(choices) => (
                 Some(value.to_ascii_lowercase()).filter(|value| choices.contains(&value.as_str())),
                 choices.join(" or "),

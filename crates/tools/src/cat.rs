@@ -7,7 +7,7 @@ use std::sync::Arc;
 use osmia_formats::choose;
 use osmia_formats::detection::{Sample, best_models};
 use osmia_formats::report::{describe, plural};
-use osmia_records::{Block, Codec, Damage, Event, Extent, Framing, Options, Reader, Sieve, sniff};
+use osmia_records::{Block, Codec, Damage, Event, Extent, Framing, Layout, Options, Reader, Sieve, sniff};
 use osmia_serdes::protobuf::{Model, write_json, write_json_without_schema};
 use osmia_tables::store::{self, Exclusions};
 use osmia_types::{Error, ErrorKind, Result};
@@ -37,7 +37,7 @@ pub fn cat(path: Option<&str>, options: &CatOptions, out: &mut dyn Write, warn: 
     let settings = settings_of(&options.hiveconf)?;
     let stores = &settings.stores();
     let (models, max_size) = (options.schema.models(&settings)?, settings.record_max_size());
-    let mut cat = Cat { options, models, max_size, out, warn, damaged: 0, foreign: 0, last_framing: None };
+    let mut cat = Cat { options, models, max_size, out, warn, damaged: 0, foreign: 0, last_layout: None };
     match path {
         None => cat.standard_input()?,
         Some(path) => {
@@ -75,7 +75,7 @@ struct Cat<'a> {
     /// Files that are not protobuf.
     foreign: u64,
     /// For a file that shows none of its own.
-    last_framing: Option<Framing>,
+    last_layout: Option<Layout>,
 }
 
 impl Cat<'_> {
@@ -127,7 +127,7 @@ impl Cat<'_> {
             Kind::Columnar(_) | Kind::Rows(Framing::RcFile) => true,
             Kind::Protobuf(_) => false,
             _ if self.options.framing.is_some() || sample.has_firm_guess() => false,
-            Kind::Rows(framing) => is_text(&sample.records(framing)),
+            Kind::Rows(framing) => is_text(&sample.records(&framing.clone().into())),
             Kind::Utf16 => true,
         })
     }
@@ -136,29 +136,29 @@ impl Cat<'_> {
         let given =
             self.options.framing.as_deref().map(|name| choose("--framing", name, Framing::NAMES)).transpose()?;
         let guesses = match &given {
-            Some(given) => sample.guesses.iter().filter(|guess| guess.framing == *given).cloned().collect(),
+            Some(given) => sample.guesses.iter().filter(|guess| guess.layout.framing == *given).cloned().collect(),
             None => sample.best(&self.models),
         };
         if let [first, second, ..] = guesses.as_slice() {
             (self.warn)(&format!(
                 "{} fits --framing {} as well as {}, which is used",
                 sample.name,
-                second.framing.name(),
-                first.framing.name()
+                second.layout.name(),
+                first.layout.name()
             ));
         }
         let container = (sniff::container(&sample.head) == Some("SEQUENCEFILE")).then_some(Framing::SequenceFile);
-        let framing = given.or(guesses.first().map(|guess| guess.framing.clone())).or(container);
-        let framing = framing.or(self.last_framing.clone());
-        self.last_framing.clone_from(&framing);
-        if framing.is_none() && !sample.head.is_empty() {
+        let layout = guesses.first().map(|guess| guess.layout.clone()).or(given.or(container).map(Layout::from));
+        let layout = layout.or(self.last_layout.clone());
+        self.last_layout.clone_from(&layout);
+        if layout.is_none() && !sample.head.is_empty() {
             (self.warn)(&format!(
                 "the framing of {} could not be detected, so be32 was assumed; --framing chooses another",
                 sample.name
             ));
         }
-        let framing = framing.unwrap_or(Framing::Be32);
-        let model = self.model_of(sample, &framing, !guesses.is_empty());
+        let layout = layout.unwrap_or(Framing::Be32.into());
+        let model = self.model_of(sample, &layout, !guesses.is_empty());
         let codec = self
             .options
             .codec
@@ -166,15 +166,15 @@ impl Cat<'_> {
             .filter(|name| *name != "auto")
             .map(|name| choose("--codec", name, Codec::NAMES))
             .transpose()?;
-        Ok((Options { codec, protobuf: true, max_size: self.max_size, ..Options::new(framing) }, model))
+        Ok((Options { codec, protobuf: true, max_size: self.max_size, ..layout.options() }, model))
     }
 
     /// The message that fits best. The first file whose framing `is_detected` settles it for the rest.
-    fn model_of(&mut self, sample: &Sample, framing: &Framing, is_detected: bool) -> Option<Arc<Model>> {
+    fn model_of(&mut self, sample: &Sample, layout: &Layout, is_detected: bool) -> Option<Arc<Model>> {
         if self.models.len() < 2 {
             return self.models.first().cloned();
         }
-        let records = sample.records(framing);
+        let records = sample.records(layout);
         let (best, _) = best_models(&self.models, &records);
         if let [first, second, ..] = best.as_slice()
             && (is_detected || !records.is_empty())

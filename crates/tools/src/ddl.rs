@@ -32,9 +32,11 @@ pub(super) fn statements(stores: &Stores, evidence: Evidence, notes: &mut Vec<St
     let Evidence { location, kind, records, columns, model, text, exclusions, properties } = evidence;
     let mut storage = Storage::default();
     let (stored_as, columns) = match kind {
-        Kind::Protobuf(framing) => {
+        Kind::Protobuf(layout) => {
             storage.handler = Some("protobuf".to_owned());
-            storage.serde_properties.insert("framing".to_owned(), framing.name().to_owned());
+            storage
+                .serde_properties
+                .extend(layout.properties().into_iter().map(|(key, value)| (key.to_owned(), value)));
             (None, Vec::new())
         }
         Kind::Columnar(format) => (Some(format.to_lowercase()), columns.to_vec()),

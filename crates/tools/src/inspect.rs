@@ -6,7 +6,7 @@ use std::sync::Arc;
 use osmia_formats::detection::{Sample, best_models, check_not_run_together};
 use osmia_formats::protobuf::locations;
 use osmia_formats::report::{describe, plural};
-use osmia_records::Framing;
+use osmia_records::{Framing, Layout};
 use osmia_serdes::protobuf::Model;
 use osmia_tables::monitor::Tracker;
 use osmia_tables::store::{self, Exclusions, FileMeta, Stores, in_parallel};
@@ -15,7 +15,7 @@ use osmia_types::Result;
 use crate::ddl::{Evidence, statements};
 use crate::survey::{Identity, Kind, Survey, identify, survey};
 use crate::text::{Contents, Syntax};
-use crate::{SchemaChoice, settings_of};
+use crate::{SchemaChoice, drift, settings_of};
 
 /// The message type is chosen on the first records of this many files.
 const FILES_SAMPLED: usize = 16;
@@ -41,11 +41,12 @@ pub fn inspect(path: &str, schema: &SchemaChoice, hiveconf: &[(String, String)],
     )];
 
     let sample = |file: &FileMeta| Sample::of_file(&store::open_whole(stores, file.clone(), None)?);
-    let identities = in_parallel(&files, threads, |_, file| Ok(identify(&sample(file)?, &models)))?;
+    let mut identities = in_parallel(&files, threads, |_, file| Ok(identify(&sample(file)?, &models)))?;
+    share_extras(&mut identities);
     let usual = commonest(&identities);
     // A file that is damaged or unclear is taken to be like its neighbours.
     let kind_of = |identity: &Identity| match &usual {
-        Some(Kind::Protobuf(framing)) if identity.rivals.contains(framing) => usual.clone(),
+        Some(Kind::Protobuf(layout)) if identity.rivals.contains(layout) => usual.clone(),
         _ if identity.is_clean => identity.kind.clone(),
         _ => usual.clone(),
     };
@@ -61,9 +62,9 @@ pub fn inspect(path: &str, schema: &SchemaChoice, hiveconf: &[(String, String)],
     };
 
     let mut records = Vec::new();
-    if let Kind::Protobuf(framing) | Kind::Rows(framing) = usual {
+    if let Some(layout) = usual.layout() {
         for (file, _) in files.iter().zip(&kinds).filter(|(_, kind)| kind.as_ref() == Some(usual)).take(FILES_SAMPLED) {
-            records.extend(sample(file)?.records(framing));
+            records.extend(sample(file)?.records(&layout));
         }
     }
     let (fitting, percent) =
@@ -97,10 +98,12 @@ pub fn inspect(path: &str, schema: &SchemaChoice, hiveconf: &[(String, String)],
     if matches!(usual, Kind::Protobuf(_)) {
         report.push(("message", message_line(&fitting, percent, schema)));
     }
+    let drifts = files.iter().zip(&surveys).map(|(file, survey)| (file.location.as_str(), &survey.drift));
+    report.extend(drift::lines(drifts, LINES_SHOWN).into_iter().map(|line| ("unknown", line)));
     report.extend(damage_lines(&files, &surveys));
     let doubts = files.iter().zip(&surveys).filter_map(|(file, survey)| Some((&file.location, survey.doubt.as_ref()?)));
     report.extend(doubts.take(LINES_SHOWN).map(|(file, doubt)| ("doubt", format!("{file} {doubt}"))));
-    if let (Kind::Protobuf(framing), Some(model)) = (usual, model) {
+    if let (Kind::Protobuf(Layout { framing, .. }), Some(model)) = (usual, model) {
         report.extend(check_not_run_together(framing, model, &records).err().map(|doubt| ("doubt", doubt.to_string())));
     }
 
@@ -177,6 +180,19 @@ fn exclusions_for(
     is_exact.then_some((globs, exclusions))
 }
 
+/// Some files show tombstones, or gRPC's compressed frames, and others of the same table happen not to.
+fn share_extras(identities: &mut [Identity]) {
+    let kinds = identities.iter_mut().filter_map(|identity| identity.kind.as_mut());
+    let layouts: Vec<_> =
+        kinds.filter_map(|kind| if let Kind::Protobuf(it) = kind { Some(it) } else { None }).collect();
+    let tombstones = layouts.iter().any(|layout| layout.extras.tombstones);
+    let codec = layouts.iter().filter(|layout| layout.framing == Framing::Grpc).find_map(|layout| layout.extras.codec);
+    for Layout { framing, extras } in layouts {
+        extras.tombstones = tombstones && *framing == Framing::Be32;
+        extras.codec = extras.codec.or(codec.filter(|_| *framing == Framing::Grpc));
+    }
+}
+
 /// Files that leave no doubt count first.
 fn commonest(identities: &[Identity]) -> Option<Kind> {
     let mut votes = BTreeMap::<&Kind, (usize, usize)>::new();
@@ -193,7 +209,7 @@ fn framing_doubts(identities: &[Identity], usual: &Kind) -> Option<String> {
     if alike().any(|identity| identity.is_clean && identity.rivals.is_empty()) {
         return None;
     }
-    let rivals: BTreeSet<_> = alike().flat_map(|identity| &identity.rivals).map(Framing::name).collect();
+    let rivals: BTreeSet<_> = alike().flat_map(|identity| &identity.rivals).map(Layout::name).collect();
     (!rivals.is_empty())
         .then(|| format!("ambiguous: the framing could also be {}", Vec::from_iter(rivals).join(" or ")))
 }

@@ -5,6 +5,7 @@
 
 mod cat;
 mod ddl;
+mod drift;
 mod inspect;
 mod survey;
 mod text;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use osmia_formats::detection::Sample;
 use osmia_formats::record::{Empties, RecordFile};
 use osmia_formats::{InputFile, orc, parquet};
-use osmia_records::{Codec, Damage, Event, Extent, Framing, Options, sniff};
-use osmia_serdes::protobuf::Model;
+use osmia_records::{Codec, Damage, Event, Extent, Framing, Layout, Options, sniff};
+use osmia_serdes::protobuf::{Drift, Model};
 use osmia_types::{Column, ErrorKind, Result};
 
 use crate::judge;
@@ -18,7 +18,7 @@ const DAMAGE_KEPT: usize = 10;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
-    Protobuf(Framing),
+    Protobuf(Layout),
     /// Lines, or a SequenceFile or RCFile that doesn't hold protobuf.
     Rows(Framing),
     /// By its word after STORED AS.
@@ -28,9 +28,18 @@ pub(super) enum Kind {
 }
 
 impl Kind {
+    /// If it is made of records.
+    pub fn layout(&self) -> Option<Layout> {
+        match self {
+            Self::Protobuf(layout) => Some(layout.clone()),
+            Self::Rows(framing) => Some(framing.clone().into()),
+            Self::Columnar(_) | Self::Utf16 => None,
+        }
+    }
+
     pub fn name(&self) -> String {
         match self {
-            Self::Protobuf(framing) => format!("protobuf, framing {}", framing.name()),
+            Self::Protobuf(layout) => format!("protobuf, framing {}", layout.name()),
             Self::Rows(Framing::Lines { .. }) => "TEXTFILE".to_owned(),
             Self::Rows(container) => container.name().to_uppercase(),
             Self::Columnar(format) => (*format).to_owned(),
@@ -44,7 +53,7 @@ impl Kind {
 pub(super) struct Identity {
     pub kind: Option<Kind>,
     /// Other framings that fit as well.
-    pub rivals: Vec<Framing>,
+    pub rivals: Vec<Layout>,
     /// Damage this early makes the kind less certain.
     pub is_clean: bool,
 }
@@ -53,8 +62,9 @@ pub(super) fn identify(sample: &Sample, models: &[Arc<Model>]) -> Identity {
     let best = sample.best(models);
     let certain = |kind| Identity { kind: Some(kind), rivals: Vec::new(), is_clean: true };
     // A little text can pass for one message, but hardly for a run of frames.
-    let is_convincing =
-        best.first().is_some_and(|guess| guess.fit.clean && (guess.framing != Framing::Single || !models.is_empty()));
+    let is_convincing = best
+        .first()
+        .is_some_and(|guess| guess.fit.clean && (guess.layout.framing != Framing::Single || !models.is_empty()));
     match (sniff::container(&sample.head), best.split_first()) {
         (Some("RCFILE"), _) => certain(Kind::Rows(Framing::RcFile)),
         (Some("SEQUENCEFILE"), _) if !is_convincing => certain(Kind::Rows(Framing::SequenceFile)),
@@ -62,10 +72,10 @@ pub(super) fn identify(sample: &Sample, models: &[Arc<Model>]) -> Identity {
         _ if !sample.has_firm_guess() && sniff::is_utf16(&sample.name, &sample.head, sample.whole) => {
             certain(Kind::Utf16)
         }
-        _ if !is_convincing && is_text(&sample.records(&LINES)) => certain(Kind::Rows(LINES)),
+        _ if !is_convincing && is_text(&sample.records(&LINES.into())) => certain(Kind::Rows(LINES)),
         (_, Some((first, others))) => Identity {
-            kind: Some(Kind::Protobuf(first.framing.clone())),
-            rivals: others.iter().map(|guess| guess.framing.clone()).collect(),
+            kind: Some(Kind::Protobuf(first.layout.clone())),
+            rivals: others.iter().map(|guess| guess.layout.clone()).collect(),
             is_clean: first.fit.clean,
         },
         (_, None) => Identity::default(),
@@ -91,6 +101,7 @@ pub(super) struct Survey {
     pub damage_count: u64,
     /// About its empty records.
     pub doubt: Option<String>,
+    pub drift: Drift,
     pub columns: Vec<Column>,
     pub contents: Contents,
 }
@@ -103,14 +114,14 @@ pub(super) fn survey(
     syntax: Option<&Syntax>,
     max_size: usize,
 ) -> Result<Survey> {
-    let (framing, protobuf) = match kind {
-        Kind::Protobuf(framing) => (framing, true),
-        Kind::Rows(framing) => (framing, false),
-        Kind::Columnar(format) => return survey_columnar(&file, format),
-        Kind::Utf16 => return Ok(Survey::default()),
+    let layout = match (kind, kind.layout()) {
+        (Kind::Columnar(format), _) => return survey_columnar(&file, format),
+        (_, Some(layout)) => layout,
+        (_, None) => return Ok(Survey::default()),
     };
-    let options = Options { protobuf, max_size, ..Options::new(framing.clone()) };
-    let mut events = RecordFile::new(file, &options, Extent::ALL, protobuf.then(|| judge(model)))?;
+    let protobuf = matches!(kind, Kind::Protobuf(_));
+    let (options, model) = (Options { protobuf, max_size, ..layout.options() }, model.filter(|_| protobuf));
+    let mut events = RecordFile::new(file, &options, Extent::ALL, protobuf.then(|| judge(model.clone())))?;
     let mut survey = Survey::default();
     let mut empties = Empties::watching(&options);
     for event in &mut events {
@@ -119,6 +130,7 @@ pub(super) fn survey(
                 survey.doubt = survey.doubt.take().or(empties.as_mut().and_then(|empties| empties.note(&block)));
                 for record in block.records() {
                     survey.count(record.bytes.len());
+                    model.iter().for_each(|model| survey.drift.add(model, record.bytes));
                     if let Some(syntax) = syntax {
                         survey.contents.add(record.bytes, syntax);
                     }

@@ -399,3 +399,13 @@ fn a_write_carries_none_of_the_credentials_in_its_text() {
         assert!(sent.contains("'shown'") && !sent.contains("hidden"), "{sent}");
     }
 }
+
+#[test]
+fn a_task_filters_first_and_groups_by_runs() {
+    let (cluster, sandbox) = (Cluster::start(1), numbered(6, 100));
+    let query =
+        "SELECT INPUT__FILE__NAME AS f, max(name) FROM t WHERE id % 3 = 1 GROUP BY INPUT__FILE__NAME ORDER BY f";
+    let plan = on(&cluster, &sandbox, &format!("EXPLAIN {query}")).out;
+    assert_has(&plan, &["Stage 1", "filters first", "by runs"]);
+    assert_eq!(assert_as_embedded(&cluster, &sandbox, query).out.lines().count(), 6);
+}

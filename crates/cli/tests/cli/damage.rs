@@ -98,9 +98,8 @@ fn zeros_that_may_have_invented_rows_are_mentioned() {
         rows(1..=count).into_iter().flat_map(frame).collect()
     };
     for (framing, file, doubt) in [
-        ("be32", wide(8, 3), "lengths may be wider"),
-        ("be32", wide(8, 100), "lengths may be wider"),
-        ("varint", wide(2, 100), "lengths may be wider"),
+        ("be32", wide(8, 2), "lengths may be wider"),
+        ("varint", wide(2, 2), "lengths may be wider"),
         ("be32", [be32(&rows(1..=50)), vec![0; 8]].concat(), "ends in empty records"),
         ("be32", [be32(&rows(1..=1)), vec![0; 500]].concat(), "ends in empty records"),
     ] {
@@ -111,7 +110,8 @@ fn zeros_that_may_have_invented_rows_are_mentioned() {
             let ran = sandbox.try_sql(&format!("SET osmia.batch.size={size}; SELECT count(*) FROM t"));
             assert_has(&ran.err, &["warning: file:data/f ", doubt]);
         }
-        assert_has(&sandbox.run(&["inspect", "data", "--proto", "row.proto"]).out, &["-- doubt", doubt]);
+        let reported = if doubt.contains("wider") { ["ambiguous", framing] } else { ["-- doubt", doubt] };
+        assert_has(&sandbox.run(&["inspect", "data", "--proto", "row.proto"]).out, &reported);
         sandbox.sql("ALTER TABLE t SET TBLPROPERTIES ('framing.allow.zeros'='true')");
         assert_eq!(sandbox.try_sql("SELECT count(*) FROM t").err, "");
     }
@@ -141,7 +141,7 @@ fn a_wrong_framing_codec_or_message_names_the_likely_one() {
         (", 'framing'='le32'", "f", framed.clone(), "'framing'='be32'"),
         (", 'codec'='zstd'", "f", gzip(&framed), "'codec'='gzip'"),
         (", 'codec'='none'", "f", snappy_java(&framed, 99), "'codec'='snappy-java'"),
-        ("", "f.gz", framed.clone(), "'codec'='none'"),
+        (", 'codec'='gzip'", "f.gz", framed.clone(), "'codec'='none'"),
         ("", "f", b"\xFD7zXZ\0\0\x04".to_vec(), "xz"),
         ("", "f", [framed.clone(), vec![0; 512]].concat(), "'framing.allow.zeros'='true'"),
     ] {

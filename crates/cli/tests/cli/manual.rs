@@ -1,6 +1,6 @@
 //! Runs the `sh` and `sql` blocks of the manual.
 //!
-//! A page's blocks run in order, in a folder of their own that holds a copy of `examples/orders`. A page that doesn't
+//! A page's blocks run in order, in a folder of their own that holds a copy of `examples`. A page that doesn't
 //! create the table `orders` finds it there. A `text` block straight after one is its output: the rows, then the
 //! warnings and any error, with `/…/` for the folder. A block that can't run here opens with `sh not-run` or
 //! `sql not-run`.
@@ -107,7 +107,7 @@ fn the_examples_give_what_the_pages_show() {
     for page in pages() {
         let examples = examples(&std::fs::read_to_string(&page).unwrap());
         let sandbox = Sandbox::new();
-        copy(&repository().join("examples/orders"), &sandbox.path("examples/orders"));
+        copy(&repository().join("examples"), &sandbox.path("examples"));
         if !examples.iter().any(|example| example.code.contains("CREATE EXTERNAL TABLE orders ")) {
             assert_eq!(sandbox.run(&["-e", ORDERS]).status, 0);
         }

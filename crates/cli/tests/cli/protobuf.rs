@@ -152,13 +152,13 @@ fn mistakes_in_a_definition_are_named_at_create() {
     sandbox.write("bad.proto", "syntax = 'proto3';\nmessage M { int32 a = 1 }");
     sandbox.write("two.proto", "syntax = 'proto3'; message A {} message B {}");
     sandbox.write("import.proto", "import 'gone.proto';");
-    sandbox.write("edition.proto", "edition = \"2023\"; message A {}");
+    sandbox.write("edition.proto", "edition = \"2099\"; message A {}");
     for (columns, properties, words) in [
         ("", "'proto.file'='bad.proto'", "bad.proto:2:25"),
         ("", "'proto.file'='none.proto'", "none.proto does not exist"),
         ("", "'proto.file'='two.proto'", "one of A, B"),
         ("", "'proto.file'='import.proto'", "gone.proto"),
-        ("", "'proto.file'='edition.proto'", "editions are not supported"),
+        ("", "'proto.file'='edition.proto'", "unknown edition"),
         ("", "'proto.fiel'='row.proto'", "did you mean proto.file?"),
         ("", "'proto.file'='row.proto', 'proto.message'='t.Rows'", "did you mean t.Row?"),
         ("", "'proto.file'='row.proto', 'framing'='be23'", "did you mean be32?"),

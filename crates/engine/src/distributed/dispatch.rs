@@ -63,18 +63,21 @@ impl Dispatch {
         Ok(Self { cluster, recipe: Recipe::new(text, &query.transcript, mode, &planned)?, planned, report, tracker })
     }
 
-    /// For EXPLAIN: a title and a plan for each.
-    pub fn stages(&self) -> Vec<(String, Plan)> {
+    /// For EXPLAIN: a title for each, and its plan as a task runs it.
+    pub fn stages(&self) -> Result<Vec<(String, Plan)>> {
         let mut all = Vec::new();
         for job in 0..=self.planned.subqueries.len() {
             let of =
                 if job < self.planned.subqueries.len() { format!(" of subquery {}", job + 1) } else { String::new() };
             for (index, stage) in self.planned.stages_after(job).iter().enumerate() {
                 let tasks = plural(stage.tasks.len() as u64, "task");
-                all.push((format!("Stage {}{of}: {tasks}", index + 1), stage.plan.clone()));
+                all.push((
+                    format!("Stage {}{of}: {tasks}", index + 1),
+                    self.planned.setup.runnable(stage.plan.clone())?,
+                ));
             }
         }
-        all
+        Ok(all)
     }
 
     /// Nothing is sent until a row is asked for.

@@ -67,6 +67,7 @@ fn as_leaves(known: Option<Vec<ScanRecipe>>, is_serial: bool, met: Arc<Mutex<Vec
         };
         let partitions = if is_serial { 1 } else { recipe.partitions };
         let label = format!("Scan {}: {}", number + 1, recipe.summary);
+        let splits = Splits::Sent { scan: number, can_filter_first: recipe.can_filter_first };
         met.push(Scan {
             table: table.clone(),
             schema: empty.schema(),
@@ -74,7 +75,7 @@ fn as_leaves(known: Option<Vec<ScanRecipe>>, is_serial: bool, met: Arc<Mutex<Vec
             listed,
             is_one_partition: partitions == 1,
         });
-        Ok(empty.reading(label, Splits::Sent(number), partitions))
+        Ok(empty.reading(label, splits, partitions))
     }))
 }
 

@@ -38,6 +38,7 @@ pub(super) struct Recipe {
     database: String,
     user: Option<String>,
     is_printed: bool,
+    schemas: Encoded,
     views: Vec<View>,
     tables: Vec<InputRecipe>,
 }
@@ -87,7 +88,7 @@ pub(super) struct ExecutorContext {
 
 impl Recipe {
     pub fn new(text: &str, transcript: &Transcript, mode: Mode, planned: &Planned) -> Result<Self> {
-        let Transcript { context, settings, is_printed, views, tables } = transcript;
+        let Transcript { context, settings, is_printed, schemas, views, tables, .. } = transcript;
         let DataType::Timestamp(unit, Some(zone)) = context.clock.data_type() else {
             return Err(bug("the clock has no zone"));
         };
@@ -108,6 +109,7 @@ impl Recipe {
             database: context.database.clone(),
             user: context.user.clone(),
             is_printed: *is_printed,
+            schemas: schemas.encode(),
             views,
             tables: tables.iter().map(|table| InputRecipe::of(table)).collect(),
         })
@@ -117,8 +119,15 @@ impl Recipe {
         let clock = Clock::new(&self.zone, self.is_in_micros).ok_or_else(|| bug("the time zone is unknown"))?;
         let settings = Arc::new(Settings { values: self.settings.clone(), ..Settings::default() });
         let context = Context { clock, now: self.now, database: self.database.clone(), user: self.user.clone() };
-        let views = self.views.clone();
-        let mut transcript = Transcript { context, settings, is_printed: self.is_printed, views, tables: Vec::new() };
+        let mut transcript = Transcript {
+            context,
+            settings,
+            is_printed: self.is_printed,
+            schemas: Compiled::decode(&self.schemas)?,
+            report: Arc::default(),
+            views: self.views.clone(),
+            tables: Vec::new(),
+        };
         for input in &self.tables {
             let table = input.open(&transcript, executor)?;
             transcript.tables.push(Arc::new(table));

@@ -23,7 +23,8 @@ use crate::error::bug;
 use crate::scan::reader::{ColumnSource, SplitReader};
 use crate::scan::{ScanExec, Split as ListedSplit, Splits};
 
-const ROW_COLUMNS: [RowColumn; 3] = [RowColumn::Offset, RowColumn::RowInBlock, RowColumn::RawRecord];
+const ROW_COLUMNS: [RowColumn; 5] =
+    [RowColumn::Offset, RowColumn::RowInBlock, RowColumn::RawRecord, RowColumn::SchemaId, RowColumn::MessageIndex];
 
 /// All of a scan but its files.
 #[derive(Clone, Serialize, Deserialize)]
@@ -32,6 +33,7 @@ pub(super) struct ScanRecipe {
     pub summary: String,
     pub splits: usize,
     pub partitions: usize,
+    pub can_filter_first: bool,
     groups: Vec<GroupRecipe>,
 }
 
@@ -70,7 +72,10 @@ pub(super) fn take_apart(scan: &ScanExec) -> Result<(ScanRecipe, Listed)> {
     }
     let summary = scan.label.trim_start_matches("Scan: ").replace("\nScan: ", "; ");
     let partitions = scan.properties().partitioning.partition_count();
-    Ok((ScanRecipe { summary, splits: splits.len(), partitions, groups }, listed))
+    Ok((
+        ScanRecipe { summary, splits: splits.len(), partitions, can_filter_first: scan.can_filter_first(), groups },
+        listed,
+    ))
 }
 
 impl GroupRecipe {

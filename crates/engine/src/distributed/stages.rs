@@ -160,7 +160,7 @@ impl Cutter<'_> {
 
 fn kind(node: &Plan) -> Kind<'_> {
     let is_level = |child: &&Plan| partitions_of(child) == partitions_of(node);
-    if let Some(Splits::Sent(scan)) = node.downcast_ref::<ScanExec>().map(|scan| &scan.splits) {
+    if let Some(Splits::Sent { scan, .. }) = node.downcast_ref::<ScanExec>().map(|scan| &scan.splits) {
         return Kind::Scan(*scan);
     }
     if let Some(exchange) = node.downcast_ref::<RepartitionExec>() {

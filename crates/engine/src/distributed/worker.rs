@@ -48,6 +48,8 @@ pub struct Prepared {
     in_order: bool,
     destination: Option<Arc<Destination>>,
     executor: String,
+    /// The plan's functions share it, so whichever task ends next passes on what they said.
+    report: Arc<Report>,
 }
 
 pub struct Task {
@@ -95,6 +97,8 @@ impl Worker {
             for (subquery, value) in planned.subqueries.iter().zip(&recipe.values) {
                 subquery.settle(arrays_of(value)?.first().ok_or_else(|| bug("a subquery lost its value"))?)?;
             }
+            // The client has planned it too, and said all that.
+            transcript.report.take();
             let destination = recipe.sink.as_ref().map(|sink| sink.open(&transcript, &self.executor)).transpose()?;
             return Ok(Prepared {
                 planned: Arc::new(planned),
@@ -102,6 +106,7 @@ impl Worker {
                 in_order: recipe.mode.in_order,
                 destination: destination.map(Arc::new),
                 executor: self.name.clone(),
+                report: transcript.report.clone(),
             });
         }
         Err(different_builds("their plans differ"))
@@ -139,6 +144,7 @@ impl Prepared {
             let ending = stage.layout.end(&ending)?;
             rows.send(Ok(ending)).await.map_err(|_| unwanted())?;
         }
+        self.report.remarks().into_iter().for_each(|remarks| report.absorb(remarks));
         let remarks = report.remarks().or_else(|| (!are_repeatable(stages)).then(Remarks::default));
         remarks.map(|remarks| encode(&remarks)).transpose()
     }

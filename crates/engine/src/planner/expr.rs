@@ -7,6 +7,7 @@ use osmia_functions::{self as functions, Function, Typed};
 use osmia_hiveql::ast::{self, ExprKind, IntervalUnit, Literal, Name, Pos};
 use osmia_types::{HiveType, did_you_mean};
 
+use super::constants::compares;
 use super::scope::{Field, Scope, find, unknown_column};
 use super::usage::Origin;
 use super::{Planner, mistake};
@@ -146,7 +147,7 @@ impl Planner<'_> {
             (Function::Generator(_), _) => {
                 return refuse("makes rows, so it must be in a LATERAL VIEW or alone in the select list");
             }
-            (Function::Scalar(_), Some(_)) => return refuse("is not a window function"),
+            (Function::Scalar(_) | Function::WithSchema, Some(_)) => return refuse("is not a window function"),
             (Function::Window(_), None) => return refuse("needs an OVER clause"),
             (Function::Aggregate(_), _) if name == "count" && call.args.is_empty() && !call.star => {
                 return refuse("needs * or an argument");
@@ -162,6 +163,11 @@ impl Planner<'_> {
                 self.read_size(&origin);
                 bind(vec![value], &self.context)
             }
+            (Function::WithSchema, None) => {
+                let args = self.exprs(&call.args, scope)?;
+                self.with_schema(name, args).map_err(|error| error.to_string())
+            }
+            (Function::Scalar(bind), None) if compares(name) => bind(self.compared(call, scope)?, &self.context),
             (Function::Scalar(bind), None) => bind(self.exprs(&call.args, scope)?, &self.context),
             (Function::Aggregate(bind), None) => {
                 self.has_aggregate = true;

@@ -15,7 +15,7 @@ use osmia_types::HiveType;
 use super::expr::{failed, function};
 use super::scope::{Environment, Field, Relation, Scope, Visibility};
 use super::usage::{Origin, Usage};
-use super::{Lookup, Planner, View, all_columns, mistake};
+use super::{Lookup, Planner, TableArguments, View, all_columns, mistake};
 use crate::error::QueryResult;
 use crate::scan::Provider;
 
@@ -26,11 +26,8 @@ impl Planner<'_> {
                 Ok(under_alias(self.table(name, environment)?, Some(alias.as_ref().unwrap_or(&name.table))))
             }
             ast::Relation::Function { name, args, alias } => {
-                let args = self.exprs(args, &Scope::new(&[], environment, "a table function's argument"))?;
-                let texts = args.iter().map(|arg| arg.constant().and_then(|value| value.try_as_str().flatten()));
-                let texts: Option<Vec<_>> = texts.collect();
-                let texts = texts.ok_or_else(|| mistake(name.at, format!("{} takes strings in quotes", name.text)))?;
-                let relation = self.scan(|lookup, scan| lookup.table_function(scan, name, &texts))?;
+                let args = self.table_arguments(name, args, environment)?;
+                let relation = self.scan(|lookup, scan| lookup.table_function(scan, name, &args))?;
                 Ok(under_alias(relation, Some(alias.as_ref().unwrap_or(name))))
             }
             ast::Relation::Subquery { query, alias } => {
@@ -51,6 +48,28 @@ impl Planner<'_> {
                 Ok(Relation { plan: generated.plan, fields })
             }
         }
+    }
+
+    fn table_arguments(
+        &mut self,
+        function: &Name,
+        args: &[(Option<Name>, ast::Expr)],
+        environment: &Environment,
+    ) -> QueryResult<TableArguments> {
+        let mut all = TableArguments::default();
+        for (name, arg) in args {
+            let value = self.expr(arg, &Scope::new(&[], environment, "a table function's argument"))?;
+            let text = self.text_of(&value).filter(|_| name.is_some() || value.ty.is_text());
+            let hint = if value.ty == HiveType::Boolean { ", and a property as name => 'value'" } else { "" };
+            let text =
+                text.ok_or_else(|| mistake(function.at, format!("{} takes strings in quotes{hint}", function.text)))?;
+            match name {
+                Some(name) => all.named.push((name.clone(), text)),
+                None if all.named.is_empty() => all.placed.push(text),
+                None => return Err(mistake(arg.at, "an argument with no name must come before those with names")),
+            }
+        }
+        Ok(all)
     }
 
     fn table(&mut self, name: &ast::TableName, environment: &Environment) -> QueryResult<Relation> {

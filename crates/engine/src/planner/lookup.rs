@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use osmia_catalog::Table as Definition;
+use osmia_formats::Compiled;
+use osmia_formats::report::Report;
 use osmia_functions::Context;
 use osmia_hiveql::ast::{Name, TableName};
 use osmia_tables::scannable::Scannable;
@@ -24,5 +26,19 @@ pub(crate) trait Lookup {
     fn table(&self, scan: usize, definition: Option<&Definition>) -> Result<Arc<Scannable>>;
 
     /// Such as `protobuf(…)`.
-    fn table_function(&self, scan: usize, name: &Name, args: &[&str]) -> Result<Arc<Scannable>>;
+    fn table_function(&self, scan: usize, name: &Name, args: &TableArguments) -> Result<Arc<Scannable>>;
+
+    /// Those that are known already, and so are not read again.
+    fn schemas(&self) -> Compiled {
+        Compiled::default()
+    }
+
+    fn report(&self) -> &Arc<Report>;
+}
+
+/// As text.
+#[derive(Default)]
+pub(crate) struct TableArguments {
+    pub placed: Vec<String>,
+    pub named: Vec<(Name, String)>,
 }

@@ -10,12 +10,14 @@
 //! `correlation` finds the join's condition, and `deferred` puts the join in its place.
 
 mod aggregate;
+mod constants;
 mod correlation;
 mod deferred;
 mod expr;
 mod from;
 mod join;
 mod lookup;
+mod protobuf;
 mod query;
 mod scope;
 mod select;
@@ -30,6 +32,7 @@ use std::sync::Arc;
 use datafusion::common::DataFusionError;
 use datafusion::logical_expr::{Expr, LogicalPlan};
 use indexmap::IndexMap;
+use osmia_formats::Compiled;
 use osmia_functions::{Context, Typed, with_own_draws};
 use osmia_hiveql::SqlError;
 use osmia_hiveql::ast::{self, Pos};
@@ -43,7 +46,7 @@ use deferred::Deferred;
 use scope::{Environment, Field, Relation};
 use usage::Usage;
 
-pub(crate) use lookup::Lookup;
+pub(crate) use lookup::{Lookup, TableArguments};
 pub(crate) use transcript::{Transcript, View};
 
 /// Parsing and planning recurse on a query's nesting, which the parser bounds. Untouched stack costs no memory.
@@ -78,7 +81,7 @@ pub(crate) fn plan_again(query: &ast::Query, transcript: &Transcript) -> QueryRe
 }
 
 fn plan_from(query: &ast::Query, lookup: &dyn Lookup, is_printed: bool) -> QueryResult<PlannedQuery> {
-    let mut first = Planner::new(lookup, Findings { is_printed, ..Findings::default() })?;
+    let mut first = Planner::new(lookup, Findings { is_printed, schemas: lookup.schemas(), ..Findings::default() })?;
     let mut relation = first.root(query)?;
     let keeps_inner_order = first.found.keeps_inner_order();
     let locations = first.found.scans.iter().map(|(table, _)| table.table.location.clone()).collect();
@@ -86,6 +89,8 @@ fn plan_from(query: &ast::Query, lookup: &dyn Lookup, is_printed: bool) -> Query
         context: first.context.clone(),
         settings: lookup.settings().clone(),
         is_printed,
+        schemas: first.found.schemas.clone(),
+        report: lookup.report().clone(),
         views: std::mem::take(&mut first.found.views),
         tables: first.found.scans.iter().map(|(table, _)| table.clone()).collect(),
     };
@@ -112,6 +117,8 @@ struct Findings {
     /// In the order that the query names them.
     scans: Vec<(Arc<Scannable>, Usage)>,
     views: Vec<View>,
+    /// Those that functions name.
+    schemas: Compiled,
     unqualified_names: Vec<Pos>,
     /// Hive prints a constant decimal without its trailing zeros.
     is_printed: bool,
@@ -148,7 +155,8 @@ type Computed = IndexMap<Expr, Expr>;
 
 impl<'a> Planner<'a> {
     fn new(lookup: &'a dyn Lookup, earlier: Findings) -> QueryResult<Self> {
-        let found = Findings { is_printed: earlier.is_printed, ..Findings::default() };
+        let found =
+            Findings { is_printed: earlier.is_printed, schemas: earlier.schemas.clone(), ..Findings::default() };
         Ok(Self {
             lookup,
             context: lookup.context()?,

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use osmia_catalog::Table as Definition;
+use osmia_formats::Compiled;
+use osmia_formats::report::Report;
 use osmia_functions::Context;
 use osmia_hiveql::ast::{Name, TableName};
 use osmia_tables::scannable::Scannable;
@@ -10,13 +12,16 @@ use osmia_tables::settings::Settings;
 use osmia_types::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Lookup;
+use super::{Lookup, TableArguments};
 use crate::error::bug;
 
 pub(crate) struct Transcript {
     pub context: Context,
     pub settings: Arc<Settings>,
     pub is_printed: bool,
+    pub schemas: Compiled,
+    /// For what the plan's functions have to say.
+    pub report: Arc<Report>,
     pub views: Vec<View>,
     /// In the order that the query names them.
     pub tables: Vec<Arc<Scannable>>,
@@ -58,7 +63,15 @@ impl Lookup for Transcript {
         self.tables.get(scan).cloned().ok_or_else(|| bug("one of its tables is lost"))
     }
 
-    fn table_function(&self, scan: usize, _: &Name, _: &[&str]) -> Result<Arc<Scannable>> {
+    fn table_function(&self, scan: usize, _: &Name, _: &TableArguments) -> Result<Arc<Scannable>> {
         Lookup::table(self, scan, None)
+    }
+
+    fn schemas(&self) -> Compiled {
+        self.schemas.clone()
+    }
+
+    fn report(&self) -> &Arc<Report> {
+        &self.report
     }
 }

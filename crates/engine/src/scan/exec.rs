@@ -40,7 +40,10 @@ pub(crate) struct Split {
 pub(crate) enum Splits {
     Listed(Arc<[Split]>),
     /// A task is sent its own, for the scan of this number.
-    Sent(usize),
+    Sent {
+        scan: usize,
+        can_filter_first: bool,
+    },
 }
 
 /// In a task's configuration: the splits of a scan, by the numbers of the scan and the partition.
@@ -150,16 +153,21 @@ impl ScanExec {
         self.run.conditions.get_or_init(settle).clone()
     }
 
-    /// Whether its format builds columns only for the rows that pass.
-    fn filters_first(&self) -> bool {
-        let Splits::Listed(splits) = &self.splits else { return false };
+    /// Whether its format can build columns only for the rows that pass.
+    pub fn can_filter_first(&self) -> bool {
         let nothing = || Arc::new(Filters::new(Vec::new(), Vec::new(), Arc::default()));
+        match &self.splits {
+            Splits::Listed(splits) => splits.first().is_some_and(|it| it.reader.scan.filtered(nothing()).is_some()),
+            Splits::Sent { can_filter_first, .. } => *can_filter_first,
+        }
+    }
+
+    fn filters_first(&self) -> bool {
         let is_of_rows = |term: &Expr| {
             let columns = collect_columns(term);
             !columns.is_empty() && columns.iter().all(|column| !self.per_file[column.index()])
         };
-        self.terms.iter().any(is_of_rows)
-            && splits.first().is_some_and(|split| split.reader.scan.filtered(nothing()).is_some())
+        self.terms.iter().any(is_of_rows) && self.can_filter_first()
     }
 }
 
@@ -218,7 +226,7 @@ impl ExecutionPlan for ScanExec {
                 stream::iter(std::iter::once(partition).chain(later).map_while(move |index| splits.get(index).cloned()))
                     .boxed()
             }
-            Splits::Sent(scan) => {
+            Splits::Sent { scan, .. } => {
                 let sent = context.session_config().get_extension::<SentSplits>();
                 let sent = sent.ok_or_else(|| internal_datafusion_err!("a stage ran outside a task"))?;
                 stream::iter((sent.0)(scan, partition).map_err(to_datafusion)?).boxed()

@@ -27,14 +27,21 @@ pub(super) struct Found {
     pub partitions: Vec<Partition>,
     /// Each with its partition's index.
     pub files: Vec<(FileMeta, u32)>,
+    pub unread: Unread,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Unread {
     pub pruned_partitions: usize,
     pub pruned_files: usize,
+    /// Files and whole folders that `files.exclude` leaves out.
+    pub excluded: usize,
 }
 
 impl Finder<'_> {
     pub fn find(&self, filters: &[Expr]) -> Result<Found> {
         let Scannable { table, statement, .. } = self.scannable;
-        let mut pruned_partitions = 0;
+        let mut unread = Unread::default();
         let stores = self.stores();
         let Listing { partitions, files } = consistent(
             &stores,
@@ -43,12 +50,19 @@ impl Finder<'_> {
             &statement.listings,
             &statement.report,
             |pending| {
-                let (partitions, pruned) = self.partitions(pending, filters)?;
-                pruned_partitions = pruned;
-                self.list(partitions)
+                let (partitions, pruned_partitions) = self.partitions(pending, filters)?;
+                let exclusions = Exclusions::of(table)?;
+                let listing = self.list(partitions, &exclusions);
+                unread = Unread { pruned_partitions, pruned_files: 0, excluded: exclusions.count() };
+                listing
             },
         )?;
         let listed = files.len();
+        if listed == 0 && unread.excluded > 0 {
+            statement
+                .report
+                .warn(format!("files.exclude leaves out all the files of {} that the query would read", table.name));
+        }
         let per_file = filters
             .iter()
             .filter(|filter| prune::reads_only(filter, self.scan_columns, ScanColumn::is_per_file))
@@ -62,7 +76,7 @@ impl Finder<'_> {
             let formats = formats.collect::<Result<Vec<_>>>()?;
             Ok(files.iter().map(|(file, partition)| (file.clone(), formats[*partition as usize].clone())).collect())
         })?;
-        Ok(Found { pruned_files: listed - files.len(), partitions, files, pruned_partitions })
+        Ok(Found { unread: Unread { pruned_files: listed - files.len(), ..unread }, partitions, files })
     }
 
     pub fn stores(&self) -> Stores {
@@ -177,14 +191,13 @@ impl Finder<'_> {
         Ok(())
     }
 
-    fn list(&self, partitions: Vec<Partition>) -> Result<Listing> {
+    fn list(&self, partitions: Vec<Partition>, exclusions: &Exclusions) -> Result<Listing> {
         let Scannable { table, folders, statement, .. } = self.scannable;
-        let exclusions = Exclusions::of(table)?;
-        let wanted = || partitions.iter().enumerate().filter(|(_, partition)| !exclusions.cover(&partition.location));
-        let locations: Vec<&str> = wanted().map(|(_, partition)| partition.location.as_str()).collect();
-        let listings = store::list_each(&self.stores(), &locations, &exclusions)?;
+        let wanted: Vec<_> = partitions.iter().enumerate().filter(|(_, it)| !exclusions.cover(&it.location)).collect();
+        let locations: Vec<&str> = wanted.iter().map(|(_, partition)| partition.location.as_str()).collect();
+        let listings = store::list_each(&self.stores(), &locations, exclusions)?;
         let mut files = Vec::new();
-        for ((index, partition), listed) in wanted().zip(listings) {
+        for ((index, partition), listed) in wanted.into_iter().zip(listings) {
             if listed.is_none() {
                 match folders {
                     Folders::Partitioned { .. } => {

@@ -23,7 +23,7 @@ use osmia_types::{Column, Result};
 
 use super::estimate::{ScanEstimate, estimate};
 use super::exec::{ScanExec, Split, Splits};
-use super::finder::{Finder, Found};
+use super::finder::{Finder, Found, Unread};
 use super::prune;
 use super::reader::{ColumnSource, SplitReader};
 use crate::error::to_datafusion;
@@ -139,7 +139,7 @@ impl Provider {
 
     fn plan(&self, empty: ScanExec, task: &Task) -> Result<ScanExec> {
         let table = &self.scannable.table;
-        let Found { partitions, mut files, pruned_partitions, pruned_files } = self.find(task.filters)?;
+        let Found { partitions, mut files, unread } = self.find(task.filters)?;
         if let Some((column, options)) = self.order {
             let values = self.finder().per_file_values(&partitions, &files, &self.scan_columns[column])?;
             let order = sort_to_indices(&values, Some(options), None)?;
@@ -153,8 +153,8 @@ impl Provider {
             let first = files.first().map(|(_, partition)| &partitions[*partition as usize]);
             let own = first.and_then(|partition| partition.storage.as_deref());
             // EXPLAIN counts what was pruned once.
-            let pruned = if lines.is_empty() { (pruned_partitions, pruned_files) } else { (0, 0) };
-            let (line, planned) = self.plan_files(task, &partitions, own, files, pruned, threads).map_err(|error| {
+            let unread = if lines.is_empty() { unread } else { Unread::default() };
+            let (line, planned) = self.plan_files(task, &partitions, own, files, unread, threads).map_err(|error| {
                 match first.filter(|_| own.is_some()) {
                     Some(partition) => {
                         error.within(format!("the partition of {} at {}", table.name, partition.location))
@@ -177,7 +177,7 @@ impl Provider {
         partitions: &[Partition],
         storage: Option<&PartitionStorage>,
         files: Vec<(FileMeta, u32)>,
-        (pruned_partitions, pruned_files): (usize, usize),
+        Unread { pruned_partitions, pruned_files, excluded }: Unread,
         threads: usize,
     ) -> Result<(String, Vec<Split>)> {
         let Scannable { table, statement: StatementContext { settings, report, .. }, .. } = &*self.scannable;
@@ -222,6 +222,9 @@ impl Provider {
         let columns: Vec<_> = chosen().map(|column| format!("{} {}", column.schema_name(), column.column.ty)).collect();
         let (count, bytes) = (files.len(), sizes.iter().map(|(size, _)| size).sum::<u64>());
         line += &format!(", files={count}, pruned_files={pruned_files}, splits={}, bytes={bytes}", splits.len());
+        if excluded > 0 {
+            line += &format!(", excluded={excluded}");
+        }
         line += &format!(", columns=[{}]", columns.join(", "));
         let reader = Arc::new(SplitReader {
             scan: format.scan(request.clone())?,

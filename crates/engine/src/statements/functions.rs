@@ -1,30 +1,39 @@
 //! The table functions: `protobuf(…)` and `rejects(…)`.
 
 use osmia_catalog::{Properties, Storage, TableKind};
-use osmia_formats::detection::{check_not_run_together, warn_of_a_better_message};
-use osmia_formats::protobuf::load_schema;
+use osmia_formats::detection::{check_not_run_together, implied_model, warn_of_a_better_message};
+use osmia_formats::properties::OWN_PROPERTIES;
+use osmia_formats::protobuf::{options_of, schema_of};
 use osmia_hiveql::SqlError;
 use osmia_hiveql::ast::{Name, TableName};
 use osmia_tables::commit::snapshot;
-use osmia_tables::detection::framing_of_folder;
+use osmia_tables::detection::Folder;
 use osmia_tables::folder_layout::{FolderLayout, find_layout};
 use osmia_tables::scannable::{Folders, Scannable};
 use osmia_tables::store::{self, Exclusions};
 use osmia_types::{Column, HiveType, Result, did_you_mean};
 
 use super::{Definition, Execution, is_view};
+use crate::planner::TableArguments;
+
+/// The properties that the arguments after the path stand for.
+const BY_PLACE: [&str; 2] = ["proto.file", "proto.message"];
+/// They have no meaning without a catalog or a Java SerDe.
+const NOT_ARGUMENTS: [&str; 3] = ["discover.partitions", "proto.class", "proto.maptypes"];
 
 impl Execution<'_> {
-    pub(super) fn open_function(&self, name: &Name, args: &[&str]) -> Result<Scannable> {
-        let usage = match (name.text.as_str(), args) {
-            ("protobuf", [path, schema]) => return self.protobuf_files(path, schema, None),
-            ("protobuf", [path, schema, message]) => return self.protobuf_files(path, schema, Some(message)),
-            ("rejects", [table]) => return self.rejects(table, name),
-            ("rejects", [path, schema]) => return self.protobuf_files(path, schema, None)?.into_rejects(),
-            ("rejects", [path, schema, message]) => {
-                return self.protobuf_files(path, schema, Some(message))?.into_rejects();
+    pub(super) fn open_function(&self, name: &Name, args: &TableArguments) -> Result<Scannable> {
+        let usage = match (name.text.as_str(), args.placed.as_slice()) {
+            ("rejects", [table]) if args.named.is_empty() && !table.contains(['/', '*']) => {
+                return self.rejects(table, name);
             }
-            ("protobuf", _) => "write protobuf('path', 'schema.proto' [, 'Message'])".to_owned(),
+            (function @ ("protobuf" | "rejects"), [path, rest @ ..]) if rest.len() <= BY_PLACE.len() => {
+                let files = self.protobuf_files(path, properties(rest, &args.named)?)?;
+                return if function == "rejects" { files.into_rejects() } else { Ok(files) };
+            }
+            ("protobuf", _) => {
+                "write protobuf('path' [, 'schema.proto' [, 'Message']] [, name => 'value' …])".to_owned()
+            }
             ("rejects", _) => "write rejects('table'), or give it the arguments of protobuf(…)".to_owned(),
             (other, _) => format!("unknown table function {other}{}", did_you_mean(other, ["protobuf", "rejects"])),
         };
@@ -43,12 +52,8 @@ impl Execution<'_> {
         self.open_for_reading(&table)?.into_rejects()
     }
 
-    fn protobuf_files(&self, path: &str, schema: &str, message: Option<&str>) -> Result<Scannable> {
+    fn protobuf_files(&self, path: &str, properties: Properties) -> Result<Scannable> {
         let stores = self.stores();
-        let loaded = load_schema(self.session.settings.clone(), schema, "")?;
-        let model =
-            if message.is_some() { loaded.message(message) } else { loaded.only_message("add a third argument:") }?;
-        let properties = [("proto.file", schema), ("proto.message", model.name())];
         let mut definition = Definition {
             database: self.session.database.clone(),
             name: "protobuf".to_owned(),
@@ -57,7 +62,7 @@ impl Execution<'_> {
             partition_columns: Vec::new(),
             storage: Storage { handler: Some("protobuf".to_owned()), ..Storage::default() },
             location: store::absolute(&stores, path)?,
-            properties: Properties::from(properties.map(|(key, value)| (key.to_owned(), value.to_owned()))),
+            properties,
         };
         let exclusions = Exclusions::of(&self.open(&definition)?.0)?;
         snapshot::pin(&stores, &definition.location, &self.listings)?;
@@ -66,13 +71,8 @@ impl Execution<'_> {
         if let Some(lost_column) = lost_column {
             self.report.warn(lost_column);
         }
-        if let Some((framing, records)) = framing_of_folder(&stores, &partitions, &exclusions, &model, &self.report)? {
-            check_not_run_together(&framing, &model, &records)?;
-            if message.is_none() {
-                warn_of_a_better_message(&model, &loaded, &records, &self.report);
-            }
-            definition.properties.insert("framing".to_owned(), framing.name().to_owned());
-        }
+        let folder = Folder { stores: &stores, places: &partitions, exclusions: &exclusions, report: &self.report };
+        self.detect(&mut definition, &folder)?;
         let scannable = self.open_for_reading(&definition)?;
         // A folder's name gives way to a field of the same name.
         let is_free: Vec<_> =
@@ -88,4 +88,55 @@ impl Execution<'_> {
         let partition_columns = free(columns).map(|name| Column::new(&name, HiveType::String)).collect();
         Ok(Scannable { partition_columns, folders: Folders::Given(partitions), ..scannable })
     }
+
+    /// Adds the properties that were not given: the layout, and the message or the whole schema.
+    fn detect(&self, definition: &mut Definition, folder: &Folder) -> Result<()> {
+        let table = self.open(definition)?.0;
+        let (schema, name) = (schema_of(&table)?, table.property("proto.message"));
+        let model = match &schema {
+            Some(schema) if name.is_some() => Some(schema.message(name)?),
+            Some(schema) => schema.message(None).ok(),
+            None if name.is_some() => return Err("a message can be named only with its schema".into()),
+            None => None,
+        };
+        let given = table.property("framing").map(|_| options_of(&table)).transpose()?.map(|given| given.layout());
+        let (layout, records) = folder.layout(&Vec::from_iter(&model), given.as_ref())?.unzip();
+        let records = records.unwrap_or_default();
+        for (key, value) in layout.iter().flat_map(|layout| layout.properties()) {
+            definition.properties.entry(key.to_owned()).or_insert(value);
+        }
+        let Some(schema) = schema else {
+            let text = folder.inferred_schema(&options_of(&self.open(definition)?.0)?)?;
+            definition.properties.insert("proto.literal".to_owned(), text);
+            return Ok(());
+        };
+        let model = model.map_or_else(|| implied_model(&schema, &records), Ok)?;
+        if let Some(layout) = layout.filter(|_| given.is_none()) {
+            check_not_run_together(&layout.framing, &model, &records)?;
+        }
+        if name.is_none() {
+            warn_of_a_better_message(&model, &schema, &records, &self.report);
+        }
+        definition.properties.insert("proto.message".to_owned(), model.name().to_owned());
+        Ok(())
+    }
+}
+
+/// A property's name may be written with underscores for its dots.
+fn properties(placed: &[String], named: &[(Name, String)]) -> Result<Properties> {
+    let mut properties: Properties = BY_PLACE.iter().zip(placed).map(|(key, it)| ((*key).into(), it.clone())).collect();
+    let known = || OWN_PROPERTIES.into_iter().filter(|key| !NOT_ARGUMENTS.contains(key));
+    for (Name { text, at }, value) in named {
+        let Some(key) = known().find(|key| *key == text.replace('_', ".")) else {
+            let names: Vec<_> = known().map(|key| key.replace('.', "_")).collect();
+            let near = did_you_mean(text, &names);
+            return Err(
+                SqlError::new(*at, format!("unknown argument {text}; there are {}{near}", names.join(", "))).into()
+            );
+        };
+        if properties.insert(key.to_owned(), value.clone()).is_some() {
+            return Err(SqlError::new(*at, format!("{text} is given twice")).into());
+        }
+    }
+    Ok(properties)
 }

@@ -104,6 +104,7 @@ impl Execution<'_> {
         let stage = || self.stage(&query, &target.table, &destination, &transaction);
         let (written, scanned) = if read.is_some() { self.listings.with_scanned(stage) } else { (stage(), [].into()) };
         let written = written?;
+        self.report.check_budgets(true)?;
         Tracker::last_check()?;
         let (mut unchecked, mut has_written) = (Some(scanned), true);
         transaction.commit(|| {

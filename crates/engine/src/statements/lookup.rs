@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use osmia_formats::report::Report;
 use osmia_functions::Context;
 use osmia_hiveql::ast::{Name, TableName};
 use osmia_tables::scannable::Scannable;
@@ -10,7 +11,7 @@ use osmia_types::Result;
 
 use super::{Definition, Execution};
 use crate::error::bug;
-use crate::planner::Lookup;
+use crate::planner::{Lookup, TableArguments};
 
 impl Lookup for Execution<'_> {
     fn settings(&self) -> &Arc<Settings> {
@@ -32,7 +33,11 @@ impl Lookup for Execution<'_> {
         self.open_for_reading(definition.ok_or_else(|| bug("one of its tables is lost"))?).map(Arc::new)
     }
 
-    fn table_function(&self, _: usize, name: &Name, args: &[&str]) -> Result<Arc<Scannable>> {
+    fn table_function(&self, _: usize, name: &Name, args: &TableArguments) -> Result<Arc<Scannable>> {
         self.open_function(name, args).map(Arc::new)
+    }
+
+    fn report(&self) -> &Arc<Report> {
+        &self.report
     }
 }

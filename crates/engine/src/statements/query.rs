@@ -47,7 +47,7 @@ impl Execution<'_> {
 
     fn explain_stages(&self, dispatch: Dispatch, analyze: bool) -> Result<Output> {
         let mut lines = Vec::new();
-        for (title, plan) in dispatch.stages() {
+        for (title, plan) in dispatch.stages()? {
             lines.push(title);
             describe(plan.as_ref(), 1, false, &mut lines);
         }

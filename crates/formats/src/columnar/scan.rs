@@ -9,6 +9,7 @@ use super::file::{Fault, OpenFile, Outcome};
 use super::part::{FileScan, PartScan};
 use super::plan::{Plan, declared_leaves};
 use super::{Format, NOT_ACID, Part, prune};
+use crate::budget::{Budget, Skipping};
 use crate::estimate::Estimate;
 use crate::filter::Filters;
 use crate::{FileRows, InputFile, InputFormat, Rows, Scan, ScanRequest, Table, rejects};
@@ -29,6 +30,7 @@ impl Format {
             location: table.location().into(),
             clock: table.clock.clone(),
             skip: table.skips_damage()?,
+            budget: table.budget()?,
         }))
     }
 }
@@ -40,6 +42,7 @@ struct Declared {
     location: Arc<str>,
     clock: Clock,
     skip: bool,
+    budget: Option<Budget>,
 }
 
 impl InputFormat for Declared {
@@ -115,14 +118,14 @@ struct RowScan {
 
 impl Scan for RowScan {
     fn read(self: Arc<Self>, file: InputFile) -> Result<FileRows> {
-        let mut rejects = 0;
+        let mut skipping = Skipping::new(&self.request.report, self.table.budget.as_ref(), &file);
         Ok(Box::new(flatten(self.clone().rows(file.clone())).filter_map(move |rows| match rows {
-            Err(Fault::Damage(damage)) if self.table.skip => {
-                rejects += 1;
-                self.request.report.reject(file.name(), file.range().start, rejects, &damage);
-                None
+            Err(Fault::Damage(damage)) if self.table.skip => skipping.leave_out(&damage, true).err().map(Err),
+            Ok(rows) => {
+                skipping.keep(rows.count);
+                Some(Ok(rows))
             }
-            other => Some(other.map_err(|fault| fault.into_error(&file, HOW_TO_GO_ON))),
+            Err(fault) => Some(Err(fault.into_error(&file, HOW_TO_GO_ON))),
         })))
     }
 

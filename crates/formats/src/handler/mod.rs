@@ -91,6 +91,12 @@ pub trait InputFormat: Send + Sync {
         None
     }
 
+    /// As [`SerDe::unlisted`](osmia_serdes::SerDe::unlisted).
+    #[doc(hidden)]
+    fn unlisted(&self, _path: &[String], _text: &str) -> Option<String> {
+        None
+    }
+
     /// What the file says of itself, where a sample of its first bytes can't be read.
     #[doc(hidden)]
     fn estimate(&self, _file: &InputFile, _columns: &[Column]) -> Option<Estimate> {
@@ -114,6 +120,10 @@ pub enum RowColumn {
     RowInBlock,
     /// `RAW__RECORD`, a BINARY.
     RawRecord,
+    /// `RECORD__SCHEMA__ID`, an INT.
+    SchemaId,
+    /// `RECORD__MESSAGE__INDEX`, a STRING.
+    MessageIndex,
 }
 
 /// What a query needs of a table.

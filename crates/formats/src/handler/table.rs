@@ -10,7 +10,8 @@ use osmia_types::{Clock, Column, HiveType, Result, did_you_mean};
 
 use super::{Compiled, Host};
 use crate::Registry;
-use crate::settings::{ON_ERROR, RECORD_MAX_SIZE};
+use crate::budget::{Budget, Limit};
+use crate::settings::{ON_ERROR, ON_ERROR_LIMIT, RECORD_MAX_SIZE};
 
 /// A table, for the length of one statement.
 #[derive(Clone)]
@@ -86,6 +87,14 @@ impl Table {
     pub(crate) fn skips_damage(&self) -> Result<bool> {
         let skip = self.choice("on.error", &[("fail", false), ("skip", true)])?.unwrap_or(false);
         Ok(self.setting(ON_ERROR).map_or(skip, |setting| setting == "skip"))
+    }
+
+    /// `on.error.limit`, unless the session's setting overrides it.
+    pub(crate) fn budget(&self) -> Result<Option<Budget>> {
+        let parse = |text| Limit::parse("'on.error.limit'", text);
+        let own = self.property("on.error.limit").map_or(Ok(None), parse)?;
+        let limit = self.setting(ON_ERROR_LIMIT).map_or(Ok(own), parse)?;
+        Ok(limit.map(|limit| Budget { table: self.name.clone(), location: self.location.clone(), limit }))
     }
 
     pub(crate) fn record_max_size(&self) -> usize {

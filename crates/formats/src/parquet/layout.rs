@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, FixedSizeBinaryArray, ListArray, MapArray, StructArray};
+use arrow::array::{Array, ArrayRef, AsArray, FixedSizeBinaryArray, ListArray, MapArray, StructArray, new_null_array};
 use arrow::buffer::Buffer;
 use arrow::datatypes::{DataType, Field, Fields};
 use arrow::error::ArrowError;
@@ -12,6 +12,9 @@ use parquet::errors::ParquetError;
 use parquet::schema::types::{Type, TypePtr};
 
 use crate::columnar::JULIAN_DAY_OF_1970;
+
+/// Only a field can record which structs are NULL, so one with none gets this, which is always NULL.
+const FILLER: &str = "_empty";
 
 /// Why Parquet can't hold a type, or the library's refusal.
 type Built<T = TypePtr> = Result<T, Box<dyn std::error::Error>>;
@@ -51,7 +54,10 @@ fn node(name: &str, ty: &HiveType, repetition: Repetition) -> Built {
         HiveType::IntervalYearMonth | HiveType::IntervalDayTime => {
             return Err("Hive has no form for an interval there; CAST it to string".into());
         }
-        HiveType::Struct(fields) if fields.is_empty() => return Err("a struct needs at least one field".into()),
+        HiveType::Struct(fields) if fields.is_empty() => {
+            let filler = node(FILLER, &HiveType::Boolean, Repetition::OPTIONAL)?;
+            return Ok(group(name, repetition, ConvertedType::NONE, vec![filler])?);
+        }
         HiveType::Struct(fields) => {
             let fields = fields.iter().map(|field| node(&field.name, &field.ty, Repetition::OPTIONAL));
             return Ok(group(name, repetition, ConvertedType::NONE, fields.collect::<Built<_>>()?)?);
@@ -86,7 +92,7 @@ fn decimal_size(precision: u8) -> i32 {
     bits.div_ceil(8) as i32
 }
 
-/// The array with each TIMESTAMP as the twelve bytes of an INT96, and with fields as nullable as [`schema`] has them.
+/// The array with each TIMESTAMP as the twelve bytes of an INT96, with fillers, and with fields as nullable as [`schema`] has them.
 pub(super) fn stored(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
     let nulls = array.nulls().cloned();
     if let (Some(ticks), Some(clock)) = (Clock::ticks_of(array.as_ref()), Clock::of(array.data_type())) {
@@ -106,6 +112,10 @@ pub(super) fn stored(array: &ArrayRef) -> Result<ArrayRef, ArrowError> {
             let entries = StructArray::try_new(fields, vec![keys, values], None)?;
             let entry = Arc::new(Field::new("entries", entries.data_type().clone(), false));
             Arc::new(MapArray::try_new(entry, map.offsets().clone(), entries, nulls, false)?)
+        }
+        DataType::Struct(fields) if fields.is_empty() => {
+            let filler = new_null_array(&DataType::Boolean, array.len());
+            Arc::new(StructArray::try_new(vec![field(FILLER, &filler)].into(), vec![filler], nulls)?)
         }
         DataType::Struct(fields) => {
             let columns = array.as_struct().columns().iter().map(stored).collect::<Result<Vec<_>, _>>()?;

@@ -6,9 +6,9 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch};
+use arrow::array::{ArrayRef, RecordBatch, new_empty_array};
 use arrow::datatypes::{Fields, Schema, SchemaRef};
-use osmia_types::{Error, ErrorKind, Result};
+use osmia_types::{Column, Error, ErrorKind, Result};
 use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::{Compression, Type as Physical};
 use parquet::errors::ParquetError;
@@ -45,7 +45,11 @@ pub(super) struct ParquetOutput {
 impl ParquetOutput {
     pub fn new(table: &Table) -> Result<Self> {
         let schema = layout::schema(table.columns())?;
-        let fields: Fields = table.columns().iter().map(|column| column.to_arrow(&table.clock)).collect();
+        let field = |column: &Column| {
+            let values = layout::stored(&new_empty_array(&table.arrow_type(&column.ty)))?;
+            Ok(layout::field(&column.name, &values))
+        };
+        let fields: Fields = table.columns().iter().map(field).collect::<Result<Vec<_>>>()?.into();
         let properties = Arc::new(properties(&schema, compression(table)?));
         Ok(Self { schema, arrow: Arc::new(Schema::new(fields)), properties })
     }

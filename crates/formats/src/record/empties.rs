@@ -21,7 +21,8 @@ pub struct Empties {
 impl Empties {
     /// `None` if the framing or the table vouches for empty records.
     pub fn watching(options: &Options) -> Option<Self> {
-        (!options.allow_zeros && !options.framing.survives_bad_records()).then(Self::default)
+        let is_marked = options.extras.has_header || options.extras.separator.bytes().any(|byte| byte != 0);
+        (!options.allow_zeros && options.framing.has_lengths() && !is_marked).then(Self::default)
     }
 
     pub fn note(&mut self, block: &Block) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use osmia_records::{Codec, Event, Extent, Framing, HEAD_SIZE, Offers, Options, Reader, Sieve, first_doubt, sniff};
+use osmia_records::{Codec, Event, Extent, Framing, HEAD_SIZE, Offers, Options, Reader, Sieve, first_doubt, guess};
 use osmia_types::Result;
 
 use crate::InputFile;
@@ -58,7 +58,7 @@ impl Iterator for RecordFile {
 /// elephant-bird's own input format tells its two forms apart for each file.
 fn is_base64(file: &InputFile) -> Result<bool> {
     let head = file.head(HEAD_SIZE)?;
-    Ok(sniff::guess(file.name(), &head, head.len() as u64 == file.size())
+    Ok(guess(file.name(), &head, head.len() as u64 == file.size())
         .first()
-        .is_some_and(|guess| guess.framing == Framing::Base64))
+        .is_some_and(|guess| guess.layout.framing == Framing::Base64))
 }

@@ -3,10 +3,12 @@
 mod diagnosis;
 mod empties;
 mod file;
+mod layout;
 mod lines;
 mod output;
 mod rejects;
 mod relay;
+mod row_columns;
 mod scan;
 
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use osmia_records::{Codec, Event, Extent, Framing, Options};
 use osmia_serdes::SerDe;
 use osmia_types::{Column, Result};
 
+use crate::budget::Budget;
 use crate::{InputFile, InputFormat, RowColumn, Scan, ScanRequest, Table};
 use lines::skipped_lines;
 use output::output_codec;
@@ -23,6 +26,7 @@ use scan::RecordScan;
 
 pub use empties::Empties;
 pub use file::{Judge, RecordFile};
+pub(crate) use layout::read_options;
 pub(crate) use lines::check_line_properties;
 
 /// Reads and writes files of records with a [`SerDe`]. It honours the properties `framing`, `codec` and `on.error`,
@@ -31,6 +35,7 @@ pub(crate) use lines::check_line_properties;
 pub struct RecordFormat {
     options: Options,
     skip: bool,
+    budget: Option<Budget>,
     serde: Arc<dyn SerDe>,
     /// Its error stops only a write.
     output_codec: Result<Codec>,
@@ -44,20 +49,12 @@ impl RecordFormat {
     }
 
     fn with_framing(table: &Table, default: Framing, serde: Arc<dyn SerDe>) -> Result<Self> {
-        let codecs = Codec::NAMES.iter().map(|(name, codec)| (*name, Some(*codec)));
-        let codecs: Vec<_> = [("auto", None)].into_iter().chain(codecs).collect();
-        let codec = table.choice("codec", &codecs)?.flatten();
-        let framing = table.choice("framing", Framing::NAMES)?.unwrap_or(default);
-        let output_codec = output_codec(table, &framing, codec);
-        let options = Options {
-            // A SequenceFile names its own codec, so there the property is only for writing.
-            codec: codec.filter(|_| framing != Framing::SequenceFile),
-            protobuf: serde.reads_protobuf(),
-            allow_zeros: table.flag("framing.allow.zeros")?,
-            max_size: table.record_max_size(),
-            ..Options::new(framing)
-        };
-        Ok(Self { options, skip: table.skips_damage()?, serde, output_codec })
+        let options = read_options(table, default)?;
+        let output_codec = output_codec(table, &options.layout(), options.codec);
+        // A SequenceFile names its own codec, so there the property is only for writing.
+        let codec = options.codec.filter(|_| options.framing != Framing::SequenceFile);
+        let options = Options { codec, protobuf: serde.reads_protobuf(), ..options };
+        Ok(Self { options, skip: table.skips_damage()?, budget: table.budget()?, serde, output_codec })
     }
 
     fn judge(&self) -> Result<Judge> {
@@ -104,8 +101,12 @@ impl InputFormat for RecordFormat {
         self.serde.finds_fields_by_name()
     }
 
-    fn has(&self, _column: RowColumn) -> bool {
-        true
+    fn has(&self, column: RowColumn) -> bool {
+        self.options.extras.has_header || !matches!(column, RowColumn::SchemaId | RowColumn::MessageIndex)
+    }
+
+    fn unlisted(&self, path: &[String], text: &str) -> Option<String> {
+        self.serde.unlisted(path, text)
     }
 
     fn rejects(&self) -> Option<Arc<dyn InputFormat>> {

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use osmia_records::{Codec, Event, Extent, Framing, Options, Record, Writer};
+use osmia_records::{Codec, Event, Extent, Framing, Layout, Options, Record, Writer};
 use osmia_serdes::Encoder;
 use osmia_types::{Error, ErrorKind, Result};
 
@@ -18,9 +18,12 @@ use crate::{FileWriter, InputFile, OutputFormat, Table};
 const WRITE_SIZE: usize = 256 << 10;
 
 /// The codec to write with, given the table's own; or why the table can't be written.
-pub(super) fn output_codec(table: &Table, framing: &Framing, codec: Option<Codec>) -> Result<Codec> {
+pub(super) fn output_codec(table: &Table, layout: &Layout, codec: Option<Codec>) -> Result<Codec> {
+    if let Some((key, _)) = layout.properties().get(1) {
+        return Err(format!("osmia reads files that need '{key}', but does not write them").into());
+    }
     let has_message_values = table.serde_class.as_deref().is_some_and(|class| class.eq_ignore_ascii_case(HIVE_MESSAGE));
-    match (framing, codec) {
+    match (&layout.framing, codec) {
         (Framing::SequenceFile, _) if has_message_values => {
             Err("its SerDe needs values of the class ProtoMessageWritable, which osmia does not write".into())
         }

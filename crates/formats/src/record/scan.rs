@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BinaryViewArray, Int64Array, UInt32Array};
+use arrow::array::{ArrayRef, UInt32Array};
 use arrow::buffer::BooleanBuffer;
 use osmia_records::{Block, Damage, Event, Extent, HEAD_SIZE, Offers, Options, Runs};
 use osmia_serdes::{Decoder, Located, RecordError, StagedDecoder};
 use osmia_types::{Error, ErrorKind, Result};
 
 use super::diagnosis::diagnose;
+use super::row_columns::{OneMessage, row_column};
 use super::{Empties, Judge, RecordFile, RecordFormat, relay};
+use crate::budget::{Budget, Skipping};
 use crate::filter::{ColumnSupply, Filters, Values};
 use crate::handler::{Jobs, in_jobs};
 use crate::{FileRows, InputFile, RowColumn, Rows, Scan, ScanRequest};
@@ -28,6 +30,9 @@ pub(super) struct RecordScan {
     decoder: Arc<dyn Decoder>,
     /// Present under `on.error=skip`.
     judge: Option<Judge>,
+    budget: Option<Budget>,
+    /// Present if the records have headers, and the query reads their fields without asking for their message.
+    one_message: Option<Arc<OneMessage>>,
     filter: Option<(Arc<Filters>, Arc<dyn StagedDecoder>)>,
     request: ScanRequest,
 }
@@ -57,10 +62,13 @@ impl Scan for RecordScan {
 
 impl RecordScan {
     pub fn new(format: &RecordFormat, request: ScanRequest) -> Result<Self> {
+        let is_blind = !request.columns.is_empty() && !request.row_columns.contains(&RowColumn::MessageIndex);
         Ok(Self {
             options: Options { max_records: request.batch_size, ..format.options.clone() },
             decoder: format.serde.decoder(&request.columns)?,
             judge: format.skip.then(|| format.judge()).transpose()?,
+            budget: format.budget.clone().filter(|_| format.skip),
+            one_message: (format.options.extras.has_header && is_blind).then(Arc::default),
             filter: None,
             request,
         })
@@ -81,20 +89,19 @@ impl RecordScan {
             Ok(Event::Records(block)) => block.records().next().is_none_or(|first| first.position < limit),
             _ => true,
         });
-        let mut rejects = 0;
+        let mut skipping = Skipping::new(&self.request.report, self.budget.as_ref(), &file);
         Ok(Box::new(events.filter_map(move |event| match event {
             Ok(Event::Records(block)) => {
                 let (scan, file, count) = (self.clone(), file.clone(), block.records().len());
+                skipping.keep(count);
                 Some(Ok(Rows::deferred(count, move || scan.build(&file, &block))))
             }
             Ok(Event::Damage(damage)) if self.judge.is_none() => {
                 Some(Err(self.fail(&file, damage.position, &damage.reason)))
             }
             Ok(Event::Damage(damage)) => {
-                rejects += 1;
-                let damage = if rejects == 1 { with_diagnosis(damage, &file, &self.options) } else { damage };
-                self.request.report.reject(file.name(), file.range().start, rejects, &damage);
-                None
+                let damage = if skipping.count == 0 { with_diagnosis(damage, &file, &self.options) } else { damage };
+                skipping.leave_out(&damage, damage.ends_file && !damage.is_cut_short).err().map(Err)
             }
             Err(error) => Some(Err(error)),
         })))
@@ -128,6 +135,9 @@ impl RecordScan {
             return Err(Error::new(ErrorKind::Memory, message).in_file(file.name(), Some(position)));
         }
         let failed = |error| self.failure(file, error);
+        if let Some(one_message) = &self.one_message {
+            one_message.check(block).map_err(|(position, cause)| failed(RecordError::misfit(position, cause)))?;
+        }
         match &self.filter {
             Some((filters, decoder)) => {
                 let located = decoder.locate(block, self.request.warnings()).map_err(failed)?;
@@ -178,15 +188,6 @@ impl ColumnSupply for LocatedRows<'_> {
 
     fn retain(&mut self, passes: &BooleanBuffer) {
         self.located.retain(passes);
-    }
-}
-
-fn row_column(column: RowColumn, block: &Block) -> ArrayRef {
-    let records = block.records();
-    match column {
-        RowColumn::Offset => Arc::new(Int64Array::from_iter_values(records.map(|record| record.position as i64))),
-        RowColumn::RowInBlock => Arc::new(Int64Array::from_iter_values(records.map(|record| record.row as i64))),
-        RowColumn::RawRecord => Arc::new(BinaryViewArray::from_iter_values(records.map(|record| record.bytes))),
     }
 }
 

@@ -6,12 +6,18 @@ use osmia_types::HiveType;
 use super::clamped::clamped_timestamp;
 use super::common::is_time;
 use super::{constants, text_of, unify, union_type};
+use crate::unsigned::{EXACT, UINT64, clamped_number};
 use crate::{Context, Result, Typed, cast};
 
 /// Both values, converted as `=` converts them.
 pub fn comparable(left: Typed, right: Typed, cx: &Context) -> Result<(Typed, Typed)> {
     let left = adapted(&left, &right, cx).unwrap_or(left);
     let right = adapted(&right, &left, cx).unwrap_or(right);
+    if [[&left, &right], [&right, &left]].iter().any(|[number, text]| number.ty == UINT64 && text.ty.is_text()) {
+        let exact =
+            |value: Typed| if value.ty.is_text() { Ok(clamped_number(value, cx)) } else { cast(value, &EXACT, cx) };
+        return Ok((exact(left)?, exact(right)?));
+    }
     let ty = comparison_type(&left.ty, &right.ty)?;
     Ok((converted_for_comparison(left, &ty, cx)?, converted_for_comparison(right, &ty, cx)?))
 }

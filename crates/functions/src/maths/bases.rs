@@ -10,6 +10,7 @@ use crate::convert::arguments;
 use crate::function::Entries;
 use crate::kernel::{Arguments, exactly, kernel};
 use crate::numbers::bigint;
+use crate::unsigned::to_bits;
 use crate::{Context, Result, Typed};
 
 pub(super) const FUNCTIONS: Entries = &[("bin", Scalar(bin)), ("conv", Scalar(conv))];
@@ -20,7 +21,7 @@ fn bin(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
         Ok(written(numbers.iter().map(|n| Some(Numeral { negative: false, magnitude: n? as u64, base: 2 }))))
     }
     let [number] = exactly(args)?;
-    Ok(kernel("bin", compute, vec![bigint(number, cx)?], HiveType::String, cx))
+    Ok(kernel("bin", compute, vec![bigint(to_bits(number, cx), cx)?], HiveType::String, cx))
 }
 
 fn conv(args: Vec<Typed>, cx: &Context) -> Result<Typed> {

@@ -8,6 +8,7 @@ use super::pairwise;
 use crate::function::Entries;
 use crate::function::Function::Scalar;
 use crate::kernel::{Compute, exactly, kernel};
+use crate::unsigned::{from_bits, is_whole_decimal, to_bits};
 use crate::{Context, Result, Typed, cast, common_type};
 
 pub(super) const FUNCTIONS: Entries = &[
@@ -40,8 +41,11 @@ const RIGHT_UNSIGNED: Shift = [
 
 fn bitwise(name: &'static str, compute: Compute, args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     let [left, right] = exactly(args)?;
+    let is_unsigned = is_whole_decimal(&left.ty) || is_whole_decimal(&right.ty);
+    let (left, right) = (to_bits(left, cx), to_bits(right, cx));
     let ty = whole_type(&left.ty, &right.ty)?;
-    on_bigints(name, compute, left, right, &ty, cx)
+    let bits = on_bigints(name, compute, left, right, &ty, cx)?;
+    Ok(if is_unsigned { from_bits(bits, cx) } else { bits })
 }
 
 fn exclusive_or(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
@@ -55,6 +59,11 @@ fn complement(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
 
 fn shift([int, bigint]: Shift, args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     let [value, distance] = exactly(args)?;
+    if is_whole_decimal(&value.ty) {
+        // It has no sign to bring in.
+        let own = if bigint.0 == RIGHT[1].0 { RIGHT_UNSIGNED } else { [int, bigint] };
+        return Ok(from_bits(shift(own, vec![to_bits(value, cx), distance], cx)?, cx));
+    }
     whole_type(&value.ty, &distance.ty)?;
     let ((name, compute), ty) =
         if value.ty == HiveType::BigInt { (bigint, HiveType::BigInt) } else { (int, HiveType::Int) };

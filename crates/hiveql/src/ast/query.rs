@@ -84,10 +84,10 @@ pub enum Relation {
         name: TableName,
         alias: Option<Name>,
     },
-    /// `protobuf('logs/', 'order.proto')`
+    /// `protobuf('logs/', 'order.proto', framing => 'varint')`
     Function {
         name: Name,
-        args: Vec<Expr>,
+        args: Vec<(Option<Name>, Expr)>,
         alias: Option<Name>,
     },
     Subquery {

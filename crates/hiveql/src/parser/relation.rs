@@ -6,6 +6,7 @@ use super::{Parser, only};
 use crate::SqlError;
 use crate::ast::{Expr, JoinCondition, JoinKind, Name, Pos, Query, QueryBody, Relation, SelectItem, SetOperator};
 use crate::error::Result;
+use crate::lexer::Kind;
 
 /// The words that come before JOIN; longer phrases first.
 const JOINS: [(&str, JoinKind); 10] = [
@@ -91,8 +92,24 @@ impl Parser<'_> {
         if self.sees("( ON") {
             return Err(self.unsupported("a partitioned table function"));
         }
-        let args = if self.eat("( )") { Vec::new() } else { self.bracketed_list(Self::expr)? };
+        let args = if self.eat("( )") { Vec::new() } else { self.bracketed_list(Self::argument)? };
         Ok(Box::new(Relation::Function { name: name.table, args, alias: self.table_alias()? }))
+    }
+
+    /// A name may have dots or quotes, as a property's has.
+    fn argument(&mut self) -> Result<(Option<Name>, Expr)> {
+        let dots = (0..).take_while(|dots| self.ahead(2 * dots + 1).is(".")).count();
+        if !self.ahead(2 * dots + 1).is("=>") {
+            return Ok((None, self.expr()?));
+        }
+        let at = self.peek().at;
+        let mut text =
+            if self.peek().kind == Kind::String { self.string()?.to_lowercase() } else { self.any_name()?.text };
+        while self.eat(".") {
+            text = text + "." + &self.any_name()?.text;
+        }
+        self.require("=>")?;
+        Ok((Some(Name { text, at }), self.expr()?))
     }
 
     fn table_alias(&mut self) -> Result<Option<Name>> {

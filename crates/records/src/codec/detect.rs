@@ -2,7 +2,7 @@
 
 use super::{Codec, Input, Stop, decode_all, lz4, lzop, snappy};
 use crate::buffer::Buffer;
-use crate::{DEFAULT_MAX_SIZE, Options, sniff};
+use crate::{DEFAULT_MAX_SIZE, Fit, Options, sniff};
 
 const SIGNATURES: [(&[u8], Codec); 5] = [
     (snappy::JAVA_MAGIC, Codec::SnappyJava),
@@ -48,26 +48,47 @@ pub(crate) fn detect(name: &str, head: &[u8], whole: bool, options: &Options) ->
     if let Some(codec) = by_signature(head) {
         return Ok(codec);
     }
-    let suffix = suffix(name);
-    let unsupported = UNSUPPORTED_SIGNATURES.iter().find(|(magic, _)| head.starts_with(magic)).map(|(_, name)| name);
-    if let Some(codec) = unsupported.or(UNSUPPORTED_SUFFIXES.iter().find(|known| **known == suffix)) {
-        return Err(format!("the file is compressed with {codec}, which osmia does not read"));
+    let unsupported = |codec| format!("the file is compressed with {codec}, which osmia does not read");
+    if let Some((_, codec)) = UNSUPPORTED_SIGNATURES.iter().find(|(magic, _)| head.starts_with(magic)) {
+        return Err(unsupported(*codec));
     }
-    if let Some(codec) = by_suffix(name) {
-        // A Hadoop block under 16 MiB opens with a zero, and no raw block that holds anything does.
-        let raw = codec == Codec::HadoopSnappy && head[0] != 0 && !first_chunk_decodes(codec, head);
-        return Ok(if raw { Codec::SnappyRaw } else { codec });
+    let has_records =
+        || options.protobuf && matches!(sniff::opening(options, head, whole), Fit { clean: true, good_bytes: 1.., .. });
+    if let Some(codec) = UNSUPPORTED_SUFFIXES.into_iter().find(|known| *known == suffix(name)) {
+        return if has_records() { Ok(Codec::None) } else { Err(unsupported(codec)) };
     }
-    if options.protobuf && sniff::opens_well(&options.framing, head, whole) {
-        return Ok(Codec::None);
-    }
-    let hadoop = [Codec::HadoopSnappy, Codec::HadoopLz4, Codec::HadoopLzo];
-    Ok(match hadoop.into_iter().find(|codec| first_chunk_decodes(*codec, head)) {
-        Some(codec) => codec,
-        None if is_zlib(head, whole) => Codec::Deflate,
-        None if !options.framing.is_text() && snappy::is_raw(head, whole) => Codec::SnappyRaw,
-        None => Codec::None,
+    Ok(match by_suffix(name) {
+        // A Hadoop block under 16 MiB opens with a zero. This spares the usual file a trial.
+        Some(named @ Codec::HadoopSnappy) if head[0] == 0 && !has_records() => named,
+        Some(named) if first_chunk_decodes(named, head) => named,
+        Some(Codec::HadoopSnappy) if head[0] != 0 && (snappy::is_raw(head, whole) || !has_records()) => {
+            Codec::SnappyRaw
+        }
+        Some(_) if has_records() => Codec::None,
+        Some(named) => by_trial(head, whole).unwrap_or(named),
+        None if options.protobuf && sniff::opens_well(options, head, whole) => Codec::None,
+        None => match by_trial(head, whole) {
+            Some(codec) => codec,
+            None if !options.framing.is_text() && snappy::is_raw(head, whole) => Codec::SnappyRaw,
+            None => Codec::None,
+        },
     })
+}
+
+/// Among those that have no signature.
+fn by_trial(head: &[u8], whole: bool) -> Option<Codec> {
+    let mut hadoop = [Codec::HadoopSnappy, Codec::HadoopLz4, Codec::HadoopLzo].into_iter();
+    hadoop.find(|codec| first_chunk_decodes(*codec, head)).or_else(|| is_zlib(head, whole).then_some(Codec::Deflate))
+}
+
+/// The codec that a record opens like, if it was compressed on its own.
+pub(crate) fn of_record(record: &[u8]) -> Option<Codec> {
+    by_signature(record).or_else(|| is_zlib(record, true).then_some(Codec::Deflate))
+}
+
+/// Whether osmia wrote the file.
+pub(crate) fn is_own(name: &str) -> bool {
+    is_own_without_suffix(name) || name.rsplit_once('.').is_some_and(|(stem, _)| is_own_without_suffix(stem))
 }
 
 /// `part-TIME-RANDOM-N`, as osmia names a file whose codec has no suffix.

@@ -14,7 +14,7 @@ pub use ahead::{Offers, Run, Runs, Unpacked};
 pub use snappy::snappy_block;
 
 pub(crate) use compress::{Compressor, compress};
-pub(crate) use detect::{by_suffix, detect, without_suffix};
+pub(crate) use detect::{by_suffix, detect, is_own, of_record, without_suffix};
 
 use crate::buffer::Buffer;
 use crate::{too_large, within_limit};

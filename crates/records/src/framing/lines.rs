@@ -139,7 +139,7 @@ fn decode_base64(window: &mut Window, position: u64, line: &[u8], terminated: bo
         return Some(Damage::local(position, "the line is not base64", line));
     };
     decoded.commit(size);
-    window.found.spans.push(Span { start, end: start + size, position, row: 0 });
+    window.found.spans.push(Span::new(start..start + size, position));
     None
 }
 

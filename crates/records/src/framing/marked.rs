@@ -111,7 +111,7 @@ impl Cursor {
         let start = decoded.len();
         container.write_record(decoded);
         let end = decoded.len();
-        window.found.spans.push(Span { start, end, position: self.block, row: self.rows.start });
+        window.found.spans.push(Span { row: self.rows.start as u32, ..Span::new(start..end, self.block) });
         self.rows.start += 1;
         (end >= BLOCK_SIZE).then_some(Step::Full)
     }

@@ -2,14 +2,18 @@
 
 mod elephant_bird;
 mod footer;
+mod frame_streams;
 mod hadoop;
 mod lines;
 mod marked;
 mod prefixed;
+mod prefixes;
 mod rc_file;
+mod separated;
 mod sequence_file;
 mod single;
 mod tfrecord;
+mod unwrapped;
 
 use std::mem::discriminant;
 use std::ops::Range;
@@ -20,10 +24,12 @@ use crate::{Damage, Options};
 use lines::Lines;
 use marked::Marked;
 use prefixed::Prefixed;
+use prefixes::{Big, Grpc, Little, Prefix, Varint};
 
 pub(crate) use elephant_bird::MARKER as BIRD_MARKER;
 pub(crate) use hadoop::RCFILE_KEY;
 pub(crate) use lines::{UTF8_MARK, UTF16_MARKS};
+pub(crate) use prefixed::wider_framing;
 
 /// This many zeros at a file's end are taken for space that a writer reserved and never filled.
 pub(crate) const ZERO_TAIL: usize = 512;
@@ -34,6 +40,12 @@ pub enum Framing {
     Be32,
     Le32,
     Varint,
+    U8,
+    Be16,
+    Le16,
+    Be64,
+    Le64,
+    FrameStreams,
     TfRecord,
     Grpc,
     /// The whole file is one record.
@@ -60,10 +72,16 @@ impl Framing {
         ("sequencefile", Self::SequenceFile),
         ("elephantbird", Self::ElephantBird),
         ("tfrecord", Self::TfRecord),
+        ("framestreams", Self::FrameStreams),
+        ("be64", Self::Be64),
         ("be32", Self::Be32),
         ("grpc", Self::Grpc),
         ("le32", Self::Le32),
+        ("le64", Self::Le64),
+        ("be16", Self::Be16),
         ("varint", Self::Varint),
+        ("le16", Self::Le16),
+        ("u8", Self::U8),
         ("base64", Self::Base64),
         ("single", Self::Single),
         ("lines", Self::Lines { header: 0, footer: 0 }),
@@ -92,26 +110,61 @@ impl Framing {
         matches!(self, Self::Lines { .. } | Self::Base64)
     }
 
-    /// Whether a bad payload leaves no doubt about where the next record starts.
-    pub fn survives_bad_records(&self) -> bool {
-        !matches!(self, Self::Be32 | Self::Le32 | Self::Varint | Self::Grpc)
+    /// Whether a frame is a length and a record, with nothing to mark or check it.
+    pub fn has_lengths(&self) -> bool {
+        use Framing::{Be16, Be32, Be64, Grpc, Le16, Le32, Le64, U8, Varint};
+        matches!(self, U8 | Be16 | Le16 | Be32 | Le32 | Be64 | Le64 | Varint | Grpc)
     }
 
+    /// Whether a bad payload leaves no doubt about where the next record starts.
+    pub fn survives_bad_records(&self) -> bool {
+        !self.has_lengths() && *self != Self::FrameStreams
+    }
+
+    /// Whether a [`Writer`](crate::Writer) has it.
+    pub(crate) fn is_written(&self) -> bool {
+        use Framing::{Base64, Be32, ElephantBird, Grpc, Le32, Lines, SequenceFile, TfRecord, Varint};
+        matches!(self, Be32 | Le32 | Varint | Grpc | TfRecord | Lines { .. } | Base64 | ElephantBird | SequenceFile)
+    }
+}
+
+impl Options {
     /// A splittable framing yields the records that `range` owns; the others are always given the whole file.
-    pub(crate) fn framer(&self, options: &Options, range: Range<u64>) -> Box<dyn Framer> {
-        match self {
-            Self::Be32 => Box::new(Prefixed::<prefixed::Be32>::new(options)),
-            Self::Le32 => Box::new(Prefixed::<prefixed::Le32>::new(options)),
-            Self::Varint => Box::new(Prefixed::<prefixed::Varint>::new(options)),
-            Self::Grpc => Box::new(Prefixed::<prefixed::Grpc>::new(options)),
-            Self::TfRecord => Box::new(tfrecord::TfRecord::new(options)),
-            Self::Single => Box::new(single::Single::new(options)),
-            Self::Lines { header, footer } => Box::new(Lines::text(options, range, *header, *footer)),
-            Self::Base64 => Box::new(Lines::base64(options, range)),
-            Self::SequenceFile => Box::new(Marked::<sequence_file::SequenceFile<false>>::new(options, range)),
-            Self::BareSequenceFile => Box::new(Marked::<sequence_file::SequenceFile<true>>::new(options, range)),
-            Self::RcFile => Box::new(Marked::<rc_file::RcFile>::new(options, range)),
-            Self::ElephantBird => Box::new(Marked::<elephant_bird::ElephantBird>::new(options, range)),
+    pub(crate) fn framer(&self, range: Range<u64>) -> Box<dyn Framer> {
+        let frames = self.frames(range);
+        let is_wrapped = self.extras.has_header || self.extras.codec.is_some();
+        if is_wrapped { Box::new(unwrapped::Unwrapped::new(frames, self)) } else { frames }
+    }
+
+    /// The same, with the records as they are stored.
+    pub(crate) fn frames(&self, range: Range<u64>) -> Box<dyn Framer> {
+        match self.framing {
+            Framing::U8 => self.after::<Big<1>>(),
+            Framing::Be16 => self.after::<Big<2>>(),
+            Framing::Be32 => self.after::<Big<4>>(),
+            Framing::Be64 => self.after::<Big<8>>(),
+            Framing::Le16 => self.after::<Little<2>>(),
+            Framing::Le32 => self.after::<Little<4>>(),
+            Framing::Le64 => self.after::<Little<8>>(),
+            Framing::Varint => self.after::<Varint>(),
+            Framing::Grpc if self.extras.codec.is_some() => self.after::<Grpc<true>>(),
+            Framing::Grpc => self.after::<Grpc<false>>(),
+            Framing::FrameStreams => Box::new(frame_streams::FrameStreams::new(self)),
+            Framing::TfRecord => Box::new(tfrecord::TfRecord::new(self)),
+            Framing::Single => Box::new(single::Single::new(self)),
+            Framing::Lines { header, footer } => Box::new(Lines::text(self, range, header, footer)),
+            Framing::Base64 => Box::new(Lines::base64(self, range)),
+            Framing::SequenceFile => Box::new(Marked::<sequence_file::SequenceFile<false>>::new(self, range)),
+            Framing::BareSequenceFile => Box::new(Marked::<sequence_file::SequenceFile<true>>::new(self, range)),
+            Framing::RcFile => Box::new(Marked::<rc_file::RcFile>::new(self, range)),
+            Framing::ElephantBird => Box::new(Marked::<elephant_bird::ElephantBird>::new(self, range)),
+        }
+    }
+
+    fn after<P: Prefix>(&self) -> Box<dyn Framer> {
+        match self.extras.separator.is_empty() {
+            true => Box::new(Prefixed::<P>::new(self)),
+            false => Box::new(separated::Separated::<P>::new(self)),
         }
     }
 }
@@ -167,7 +220,18 @@ pub(crate) struct Found {
     pub max_records: usize,
 }
 
+impl Found {
+    pub fn up_to(max_records: usize) -> Self {
+        Self { spans: Vec::new(), decoded: None, max_records }
+    }
+}
+
 impl<'a> Window<'a> {
+    /// On a file's first bytes.
+    pub fn over(bytes: &'a [u8], ended: bool, found: &'a mut Found) -> Self {
+        Self { bytes, at: 0, start: 0, ended, broken: false, found }
+    }
+
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
         &self.bytes[self.at..]
@@ -186,8 +250,7 @@ impl<'a> Window<'a> {
     /// Adds the record whose frame is the next `frame` bytes and whose payload is `payload` within it.
     #[inline]
     pub fn take_frame(&mut self, frame: usize, payload: Range<usize>) {
-        let (start, end) = (self.at + payload.start, self.at + payload.end);
-        self.found.spans.push(Span { start, end, position: self.position(), row: 0 });
+        self.found.spans.push(Span::new(self.at + payload.start..self.at + payload.end, self.position()));
         self.at += frame;
     }
 

@@ -1,83 +1,40 @@
 //! Records that follow their lengths, with nothing to mark or check them.
 
-use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use super::prefixes::{Prefix, pass_tombstone};
 use super::{Framer, Framing, Step, Window, ZERO_TAIL};
 use crate::block::Span;
-use crate::wire::{self, WireError};
-use crate::{Damage, HEAD_SIZE, Options, sniff, within_limit};
+use crate::guess::CONVINCING_RECORDS;
+use crate::{Damage, Fit, HEAD_SIZE, Options, within_limit};
 
 const ALLOW_ZEROS: &str = "if they really are empty records, set the table property 'framing.allow.zeros'='true'";
 
-/// A way to write a record's length before it. An error says why no bytes that follow could make a length.
-pub(super) trait Prefix: Send {
-    /// The size of an empty record's prefix, all of which is zeros.
-    const EMPTY: usize;
-
-    /// The prefix's size and the length that it gives; `None` if it is incomplete.
-    fn read(bytes: &[u8]) -> Result<Option<(usize, u64)>, &'static str>;
-}
-
-pub(super) struct Be32;
-pub(super) struct Le32;
-pub(super) struct Varint;
-pub(super) struct Grpc;
-
-impl Prefix for Be32 {
-    const EMPTY: usize = 4;
-
-    fn read(bytes: &[u8]) -> Result<Option<(usize, u64)>, &'static str> {
-        Ok(bytes.first_chunk().map(|word| (4, u32::from_be_bytes(*word).into())))
-    }
-}
-
-impl Prefix for Le32 {
-    const EMPTY: usize = 4;
-
-    fn read(bytes: &[u8]) -> Result<Option<(usize, u64)>, &'static str> {
-        Ok(bytes.first_chunk().map(|word| (4, u32::from_le_bytes(*word).into())))
-    }
-}
-
-impl Prefix for Varint {
-    const EMPTY: usize = 1;
-
-    fn read(bytes: &[u8]) -> Result<Option<(usize, u64)>, &'static str> {
-        // Lengths on both sides of 128 are common, so that one is no branch.
-        if let Some(&[first, second]) = bytes.first_chunk()
-            && first & second < 0x80
-        {
-            let high = select_unpredictable(first < 0x80, 0, u64::from(second) << 7);
-            return Ok(Some((1 + usize::from(first >> 7), u64::from(first & 0x7F) | high)));
-        }
-        let mut rest = bytes;
-        match wire::varint(&mut rest) {
-            Ok(length) => Ok(Some((bytes.len() - rest.len(), length))),
-            Err(WireError::Overrun) => Ok(None),
-            Err(_) => Err("a record's length is not a varint"),
-        }
-    }
-}
-
-impl Prefix for Grpc {
-    const EMPTY: usize = 5;
-
-    fn read(bytes: &[u8]) -> Result<Option<(usize, u64)>, &'static str> {
-        match bytes.split_first() {
-            None => Ok(None),
-            Some((0, rest)) => Ok(Be32::read(rest)?.map(|(_, length)| (5, length))),
-            Some((1, _)) => Err("a gRPC frame is compressed, by a codec that the file does not name"),
-            Some(_) => Err("a gRPC frame's flag is neither 0 nor 1"),
-        }
-    }
+/// The framing that a file which opens with zeros seems to have, whose lengths' high bytes would pass for empty records.
+pub(crate) fn wider_framing(options: &Options, head: &[u8], whole: bool) -> Option<Framing> {
+    use Framing::{Be16, Be32, Be64, Grpc, U8, Varint};
+    // Each comes with whether it takes several records to suspect it. Rows of NULLs can make such a pattern too, so osmia's
+    // own files are taken at their word: it never writes those framings.
+    let suspects: &[(Framing, bool)] = match options.framing {
+        U8 => &[(Be64, false), (Be32, false), (Grpc, false), (Be16, false)],
+        Be16 => &[(Be64, false), (Be32, false)],
+        Varint => &[(Be64, true), (Be32, false), (Grpc, false), (Be16, true)],
+        Be32 => &[(Be64, true)],
+        _ => &[],
+    };
+    let fits = |(other, takes_several): &&(Framing, bool)| {
+        let wider = Options { extras: options.extras.clone(), allow_zeros: true, ..Options::new(other.clone()) };
+        let fit = Fit::of(&wider, head, whole);
+        if *takes_several { !options.is_own && fit.clean && fit.records >= CONVINCING_RECORDS } else { fit.is_likely() }
+    };
+    suspects.iter().find(fits).map(|(other, _)| other.clone())
 }
 
 pub(super) struct Prefixed<P> {
     max_size: usize,
-    allow_zeros: bool,
-    /// The start has yet to be checked for a four- or five-byte prefix misread as empty varint records.
+    options: Options,
+    /// The start has yet to be checked for wider lengths.
     check_start: bool,
     /// Where empty records lie that are held back until it is known that they are not a tail of zeros.
     held: Range<u64>,
@@ -88,20 +45,18 @@ pub(super) struct Prefixed<P> {
 
 impl<P: Prefix> Prefixed<P> {
     pub fn new(options: &Options) -> Self {
-        let Options { max_size, allow_zeros, .. } = *options;
-        let check_start = P::EMPTY == 1 && !allow_zeros;
-        Self { max_size, allow_zeros, check_start, held: 0..0, zeros_before: 0, prefix: PhantomData }
+        let (max_size, check_start) = (options.max_size, !options.allow_zeros);
+        Self { max_size, options: options.clone(), check_start, held: 0..0, zeros_before: 0, prefix: PhantomData }
     }
 
     fn check_start(&mut self, window: &Window) -> Option<Step> {
         let whole = window.ended && window.rest().len() <= HEAD_SIZE;
         let head = &window.rest()[..window.rest().len().min(HEAD_SIZE)];
-        if window.position() == 0 && head.first().is_none_or(|byte| *byte == 0) {
+        if window.position() == 0 && head.iter().take(P::EMPTY).all(|byte| *byte == 0) {
             if !whole && !window.broken && window.rest().len() <= HEAD_SIZE {
                 return Some(Step::Starved);
             }
-            if let Some(other) = [Framing::Be32, Framing::Grpc].iter().find(|f| sniff::fit(f, head, whole).is_likely())
-            {
+            if let Some(other) = wider_framing(&self.options, head, whole) {
                 let reason = format!("the file opens with zeros and fits framing {}; {ALLOW_ZEROS}", other.name());
                 return Some(Step::Damage(Damage::fatal(0, reason, &[])));
             }
@@ -121,7 +76,7 @@ impl<P: Prefix> Prefixed<P> {
             && let (start, end) = (at + prefix, at + prefix + length as usize)
             && let Some(payload) = bytes.get(start..end)
         {
-            spans.push(Span { start, end, position: window.start + at as u64, row: 0 });
+            spans.push(Span::new(start..end, window.start + at as u64));
             (last, at) = (Some(payload), end);
             // This fetches later lengths into the nearest cache.
             if let Some(ahead) = bytes.get(at + 1024..).and_then(<[u8]>::first_chunk::<256>) {
@@ -148,7 +103,7 @@ impl<P: Prefix> Prefixed<P> {
         }
         let tail = self.held.end - self.held.start + (zeros % P::EMPTY) as u64;
         if to_the_end
-            && !self.allow_zeros
+            && !self.options.allow_zeros
             && !self.held.is_empty()
             && tail + self.zeros_before as u64 >= ZERO_TAIL as u64
         {
@@ -159,7 +114,7 @@ impl<P: Prefix> Prefixed<P> {
             if window.is_full() {
                 return Some(Step::Full);
             }
-            window.found.spans.push(Span { start: 0, end: 0, position: self.held.start, row: 0 });
+            window.found.spans.push(Span::new(0..0, self.held.start));
             self.held.start += P::EMPTY as u64;
         }
         None
@@ -184,7 +139,13 @@ impl<P: Prefix> Framer for Prefixed<P> {
             let position = window.position();
             let reason = match P::read(window.rest()) {
                 Ok(None) => return window.incomplete(None, &[]),
-                Ok(Some((prefix, 0))) if prefix == P::EMPTY => continue,
+                Ok(Some((prefix, 0))) if prefix == P::EMPTY && window.rest()[0] == 0 => continue,
+                Ok(Some((prefix, length))) if P::TOMBSTONE == Some(length) => {
+                    match pass_tombstone(window, prefix, self.options.extras.tombstones) {
+                        Some(step) => return step,
+                        None => continue,
+                    }
+                }
                 Ok(Some((prefix, length))) => match within_limit("a record", length, self.max_size) {
                     Ok(0) => {
                         window.take_frame(prefix, prefix..prefix);

@@ -60,7 +60,7 @@ impl Writer {
             Framing::SequenceFile => {
                 Frames::SequenceFile(Box::new(SequenceFile::new(codec, text_values, &mut compressor.plain)?))
             }
-            Framing::Single | Framing::RcFile | Framing::BareSequenceFile => {
+            _ => {
                 return Err(format!("osmia reads the framing {}, but does not write it", framing.name()));
             }
         };

@@ -1,7 +1,7 @@
 //! Notices empty records that a reader would take for damage. The rules are those of `framing/prefixed.rs`.
 
-use crate::framing::ZERO_TAIL;
-use crate::{Framing, HEAD_SIZE, sniff};
+use crate::framing::{ZERO_TAIL, wider_framing};
+use crate::{Framing, HEAD_SIZE, Options};
 
 const ALLOW_ZEROS: &str = "to write and read it, set the table property 'framing.allow.zeros'='true'";
 
@@ -41,7 +41,7 @@ impl Zeros {
         }
         let Some(head) = &self.head else { return Ok(()) };
         let (whole, head) = (head.len() <= HEAD_SIZE, &head[..head.len().min(HEAD_SIZE)]);
-        if [Framing::Be32, Framing::Grpc].iter().any(|other| sniff::fit(other, head, whole).is_likely()) {
+        if wider_framing(&Options { is_own: true, ..Options::new(Framing::Varint) }, head, whole).is_some() {
             return Err(format!("a file would open with empty records that look like another framing; {ALLOW_ZEROS}"));
         }
         Ok(())

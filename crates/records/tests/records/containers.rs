@@ -84,7 +84,7 @@ fn files_that_cannot_be_read_say_why() {
 #[test]
 fn a_damaged_marker_is_reported_once_wherever_the_file_is_split() {
     let mut cases = 0;
-    for layout in &LAYOUTS[8..] {
+    for layout in &LAYOUTS[13..] {
         let file = layout.write(&messages(12));
         let marker = file.rows[3].position;
         let damaged = flipped(&file.bytes, marker as usize + 9, 1);

@@ -121,7 +121,7 @@ fn reading_picks_up_after_a_bad_chunk() {
         assert_eq!(run.with(|o| o.max_records = 1).read(&damaged), outcome, "{layout:?}");
         cases += 1;
     }
-    assert_eq!(cases, 13);
+    assert_eq!(cases, 18);
 }
 
 #[test]

@@ -25,11 +25,16 @@ pub enum Layout {
     Rc { old: bool, codec: Inner },
 }
 
-pub const LAYOUTS: [Layout; 14] = [
+pub const LAYOUTS: [Layout; 19] = [
     Layout::Plain(Framing::Be32),
     Layout::Plain(Framing::Le32),
     Layout::Plain(Framing::Varint),
     Layout::Plain(Framing::Grpc),
+    Layout::Plain(Framing::Be16),
+    Layout::Plain(Framing::Le16),
+    Layout::Plain(Framing::Be64),
+    Layout::Plain(Framing::Le64),
+    Layout::Plain(Framing::FrameStreams),
     Layout::Plain(Framing::TfRecord),
     Layout::Plain(Framing::Single),
     Layout::Plain(LINES),
@@ -101,7 +106,7 @@ impl File {
     }
 
     /// Adds what opens an entry: a marker or nothing. Then the entry, which holds `records`.
-    fn add(&mut self, marker: &[u8], entry: &[u8], records: &[Vec<u8>]) {
+    pub fn add(&mut self, marker: &[u8], entry: &[u8], records: &[Vec<u8>]) {
         let position = self.bytes.len() as u64;
         self.bytes.extend(marker);
         self.may_end();
@@ -145,6 +150,14 @@ impl Layout {
                 file.add(b"", &field(2, &all), &[field(2, &all)]);
             }
             Self::Plain(Framing::ElephantBird) => groups.for_each(|group| file.add(b"", &bird_block(group), group)),
+            Self::Plain(Framing::FrameStreams) => {
+                for group in groups {
+                    file.add(b"", &[0, 0, 0, 0, 0, 0, 0, 13, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0, 1, b't'], &[]);
+                    let records = group.chunks(1).filter(|record| !record[0].is_empty());
+                    records.for_each(|record| file.add(b"", &frame(&Framing::Be32, &record[0]), record));
+                    file.add(b"", &[0, 0, 0, 0, 0, 0, 0, 4, 0, 0, 0, 3], &[]);
+                }
+            }
             Self::Plain(ref framing) => {
                 for record in records.chunks(1) {
                     file.add(b"", &frame(framing, &record[0]), record);
@@ -185,11 +198,16 @@ impl Layout {
     }
 }
 
-fn frame(framing: &Framing, record: &[u8]) -> Vec<u8> {
+pub fn frame(framing: &Framing, record: &[u8]) -> Vec<u8> {
     let length = (record.len() as u64).to_le_bytes();
     match framing {
         Framing::Be32 => [&be32(record.len())[..], record].concat(),
         Framing::Le32 => [&length[..4], record].concat(),
+        Framing::U8 => [&length[..1], record].concat(),
+        Framing::Be16 => [&[length[1], length[0]], record].concat(),
+        Framing::Le16 => [&length[..2], record].concat(),
+        Framing::Be64 => [&(record.len() as u64).to_be_bytes(), record].concat(),
+        Framing::Le64 => [&length, record].concat(),
         Framing::Varint => delimited(record),
         Framing::Grpc => [&[0][..], &be32(record.len())[..], record].concat(),
         Framing::TfRecord => [&length[..], &masked_crc(&length)[..], record, &masked_crc(record)[..]].concat(),

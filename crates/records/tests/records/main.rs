@@ -6,6 +6,7 @@ mod ahead;
 mod codecs;
 mod containers;
 mod damage;
+mod extras;
 mod harness;
 mod layouts;
 mod lines;

@@ -29,7 +29,7 @@ fn every_codec_carries_every_framing() {
             }
         }
     }
-    assert_eq!(cases, 14 * 13 * 3 - 2);
+    assert_eq!(cases, 19 * 13 * 3 - 2);
 }
 
 /// A small file is framed in one go unless its codec hands it over in chunks.
@@ -45,7 +45,7 @@ fn framers_take_bytes_in_any_amounts() {
             cases += 1;
         }
     }
-    assert_eq!(cases, 14 * 4);
+    assert_eq!(cases, 19 * 4);
 }
 
 #[test]
@@ -118,5 +118,5 @@ fn positions_pick_records() {
             }
         }
     }
-    assert_eq!(cases, (13 * 12 + 1) * 4 * 3);
+    assert_eq!(cases, (18 * 12 + 1) * 4 * 3);
 }

@@ -1,6 +1,6 @@
 //! Telling a file's format from its first bytes.
 
-use osmia_records::{Codec, Framing, sniff};
+use osmia_records::{Codec, Framing, guess, sniff};
 
 use crate::codecs::compress;
 use crate::layouts::{LAYOUTS, LINES, messages};
@@ -11,23 +11,23 @@ fn the_best_guess_is_the_true_one() {
     for layout in &LAYOUTS {
         let (framing, file) = (layout.framing(), layout.write(&messages(40)));
         for codec in [Codec::None, Codec::SnappyJava, Codec::Lzop, Codec::HadoopLz4] {
-            let guesses = sniff::guess("a", &compress(codec, &file.bytes, 1000).bytes, true);
+            let guesses = guess("a", &compress(codec, &file.bytes, 1000).bytes, true);
             let never = [LINES, Framing::RcFile];
-            assert!(guesses.iter().all(|guess| !never.contains(&guess.framing)));
+            assert!(guesses.iter().all(|guess| !never.contains(&guess.layout.framing)));
             if !never.contains(&framing) {
-                let best = guesses.first().map(|guess| (guess.codec, &guess.framing));
+                let best = guesses.first().map(|guess| (guess.codec, &guess.layout.framing));
                 assert_eq!(best, Some((codec, &framing)));
                 cases += 1;
             }
         }
     }
-    assert_eq!(cases, 11 * 4);
+    assert_eq!(cases, 16 * 4);
 }
 
 #[test]
 fn text_with_one_line_of_base64_is_not_base64() {
-    let guesses = sniff::guess("a", b"some words, and more\nCAE=\nthat is all.\n", true);
-    assert!(guesses.iter().all(|guess| guess.framing != Framing::Base64));
+    let guesses = guess("a", b"some words, and more\nCAE=\nthat is all.\n", true);
+    assert!(guesses.iter().all(|guess| guess.layout.framing != Framing::Base64));
 }
 
 #[test]

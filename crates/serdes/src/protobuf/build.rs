@@ -65,6 +65,11 @@ impl LocatedBlock<'_> {
                 let values = self.scalars(output, slots, kind, natural, absent.as_ref())?;
                 self.declared(output, slots, values, natural)
             }
+            Shape::Choice(members) => {
+                let members: Vec<_> = members.iter().map(|(slot, name)| (slots.column(*slot), name)).collect();
+                let set = |row: usize| members.iter().find(|(places, _)| places[row] != 0).map(|(_, name)| name);
+                Ok(Arc::new((0..slots.rows()).map(set).collect::<StringViewArray>()))
+            }
             Shape::Struct { fields, always } => {
                 let arrays = fields.iter().map(|field| self.build(field, space)).collect::<Result<_, _>>()?;
                 let fields = match &output.ty {

@@ -3,7 +3,7 @@
 use osmia_records::wire::MAX_DEPTH;
 use osmia_types::{Column, HiveType};
 
-use super::model::{Constant, Field, Kind, Model, Number, Role};
+use super::model::{Constant, Field, Kind, Message, Model, Number, Role};
 
 /// Types that refer to each other can expand to exponentially many struct fields.
 const MAX_FIELDS: usize = 100_000;
@@ -68,20 +68,21 @@ pub(super) fn scalar_type(kind: &Kind, mapping: &Mapping) -> HiveType {
 }
 
 /// The columns of a table that declares none.
-pub(super) fn derive(model: &Model, mapping: &Mapping) -> Result<Vec<Column>, String> {
-    Deriver { model, mapping, enclosing: Vec::new(), fields: 0 }.columns(0)
+pub(super) fn derive(model: &Model, mapping: &Mapping, with_oneofs: bool) -> Result<Vec<Column>, String> {
+    Deriver { model, mapping, with_oneofs, enclosing: Vec::new(), fields: 0 }.columns(0)
 }
 
 struct Deriver<'a> {
     model: &'a Model,
     mapping: &'a Mapping,
+    with_oneofs: bool,
     enclosing: Vec<usize>,
     fields: usize,
 }
 
 impl Deriver<'_> {
     fn columns(&mut self, message: usize) -> Result<Vec<Column>, String> {
-        let fields = &self.model.messages[message].fields;
+        let own @ Message { fields, oneofs, .. } = &self.model.messages[message];
         self.fields += fields.len();
         if self.fields > MAX_FIELDS || self.enclosing.len() > MAX_DEPTH {
             return Err(format!(
@@ -90,9 +91,15 @@ impl Deriver<'_> {
             ));
         }
         self.enclosing.push(message);
-        let columns = fields.iter().map(|field| Ok(Column::new(&field.column, self.field(field)?))).collect();
+        let mut columns = Vec::new();
+        for (at, field) in fields.iter().enumerate() {
+            let opens = |oneof: &&String| self.with_oneofs && own.oneof_called(oneof).is_some_and(|all| all[0] == at);
+            let oneof = field.oneof.map(|oneof| &oneofs[oneof]).filter(opens);
+            columns.extend(oneof.map(|oneof| Column::new(oneof, HiveType::String)));
+            columns.push(Column::new(&field.column, self.field(field)?));
+        }
         self.enclosing.pop();
-        columns
+        Ok(columns)
     }
 
     fn field(&mut self, field: &Field) -> Result<HiveType, String> {

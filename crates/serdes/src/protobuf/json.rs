@@ -9,6 +9,7 @@ use chrono::{DateTime, SecondsFormat};
 use indexmap::IndexMap;
 use osmia_records::wire::{self, MAX_DEPTH, Value};
 
+use super::infer::as_text;
 use super::model::{Constant, Field, Kind, Message, Model, Number, Role, unzigzag};
 use super::verify::{Fault, FieldCounts, check_message};
 
@@ -302,12 +303,10 @@ fn guess_fields(fields: &IndexMap<u32, Vec<Value>>, depth: usize, out: &mut Vec<
 fn guess_value(value: &Value, depth: usize, out: &mut Vec<u8>) {
     let body = bytes(value);
     let is_message = || depth < MAX_DEPTH && wire::check(body).is_ok();
-    let text = str::from_utf8(body).ok().filter(|text| text.chars().all(|c| !c.is_control() || "\t\r\n".contains(c)));
-    let _ = match (value, text) {
+    let _ = match (value, as_text(body)) {
         (Value::Varint(bits), _) => write!(out, "{}", *bits as i64),
         (Value::Fixed64(_) | Value::Fixed32(_), _) => write!(out, "{}", bits(value)),
-        // A line feed is also the tag of a length-delimited field 1.
-        (Value::Bytes(_), Some(text)) if !(text.starts_with('\n') && is_message()) => return string(text, out),
+        (Value::Bytes(_), Some(text)) => return string(text, out),
         _ if is_message() => return guess_message(body, depth + 1, out),
         _ => write!(out, "{{\"hex\":\"{}\"}}", body.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
     };

@@ -8,6 +8,13 @@ const ITEM: u32 = 1;
 const NUMBER: u32 = 2;
 const BODY: u32 = 3;
 
+pub(super) const ITEM_END: u8 = (ITEM << 3 | 4) as u8;
+
+/// Appends an item up to its body's length.
+pub(super) fn open_item(number: u32, out: &mut Vec<u8>) {
+    [ITEM << 3 | 3, NUMBER << 3, number, BODY << 3 | 2].into_iter().for_each(|it| wire::write_varint(it.into(), out));
+}
+
 pub(super) struct Item<'a> {
     pub number: u32,
     pub body: &'a [u8],

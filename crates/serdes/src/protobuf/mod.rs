@@ -9,9 +9,12 @@
 mod build;
 mod columns;
 mod descriptor;
+mod drift;
 mod elements;
 mod encode;
+mod infer;
 mod json;
+mod labels;
 mod lanes;
 mod locate;
 mod lockstep;
@@ -28,6 +31,7 @@ mod tags;
 #[cfg(test)]
 mod tests;
 mod turns;
+mod values;
 mod verify;
 mod walker;
 mod weight;
@@ -41,10 +45,13 @@ use osmia_types::{Clock, Column};
 
 pub use columns::Mapping;
 pub use descriptor::Descriptor;
+pub use drift::{Drift, Stray};
+pub use infer::infer_schema;
 pub use json::{write_json, write_json_without_schema};
 pub use model::Model;
 pub use schema::{ReadFile, Schema};
-pub use verify::{FieldCounts, verify};
+pub use values::{Packer, Unpacker};
+pub use verify::{FieldCounts, garbled_strings, verify};
 
 use crate::{Decoder, Encoder, Located, RecordError, SerDe, StagedDecoder, Warnings};
 use plan::Plan;
@@ -60,8 +67,13 @@ pub struct ProtobufSerDe {
 impl ProtobufSerDe {
     /// With no `declared` columns, the message's fields are the columns.
     pub fn new(model: Model, declared: &[Column], mapping: Mapping, clock: Clock) -> Result<Self, String> {
-        let columns = if declared.is_empty() { columns::derive(&model, &mapping)? } else { declared.to_vec() };
+        let columns = if declared.is_empty() { columns::derive(&model, &mapping, false)? } else { declared.to_vec() };
         Ok(Self { model: Arc::new(model), columns, mapping, clock })
+    }
+
+    /// The columns of a table that declares none, with one more before the members of each oneof.
+    pub fn columns_with_oneofs(model: &Model, mapping: &Mapping) -> Result<Vec<Column>, String> {
+        columns::derive(model, mapping, true)
     }
 
     /// Checks that every column has a field, and one that can become its type.
@@ -96,6 +108,10 @@ impl SerDe for ProtobufSerDe {
         }
         self.check_columns()?;
         Ok(Arc::new(encode::ProtobufEncoder::new(self.model.clone(), &self.columns, self.clock.clone())?))
+    }
+
+    fn unlisted(&self, path: &[String], text: &str) -> Option<String> {
+        labels::unlisted(&self.model, path, text)
     }
 
     fn reads_protobuf(&self) -> bool {

@@ -4,25 +4,32 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::StringViewArray;
+use indexmap::IndexSet;
 use osmia_records::wire::{self, Value};
-use prost_reflect::prost_types::FieldDescriptorProto;
-use prost_reflect::prost_types::field_descriptor_proto::{Label, Type};
-use prost_reflect::{self as reflect, EnumDescriptor, MessageDescriptor, Syntax};
+
+use super::Descriptor;
+use super::schema::{Pool, WELL_KNOWN};
+
+/// A MessageSet's extensions may go beyond it.
+const LAST_NUMBER: u32 = (1 << 29) - 1;
 
 pub struct Model {
     /// The records' own type comes first.
     pub(super) messages: Vec<Message>,
-    root: MessageDescriptor,
+    root: Descriptor,
     /// The types that an `Any` has held so far.
     packed: Mutex<HashMap<String, Arc<Model>>>,
 }
 
+#[derive(Clone)]
 pub(super) struct Message {
     pub name: String,
     /// As declared, then extensions.
     pub fields: Vec<Field>,
     /// Numbers with their indexes in `fields`, sorted.
     by_number: Vec<(u32, usize)>,
+    /// Their names in lower case.
+    pub oneofs: Vec<String>,
     pub role: Role,
     /// It has the MessageSet wire format.
     pub is_set: bool,
@@ -50,10 +57,14 @@ pub(super) struct Field {
     pub kind: Kind,
     pub repeated: bool,
     pub required: bool,
+    pub is_extension: bool,
+    /// It extends a MessageSet, and is written as one of its items.
+    pub is_item: bool,
     /// How it is written. Both forms are read.
     pub packed: bool,
     pub has_presence: bool,
-    pub oneof: Option<i32>,
+    /// Its index in [`Message::oneofs`].
+    pub oneof: Option<usize>,
     pub default: Option<Constant>,
 }
 
@@ -109,18 +120,22 @@ pub(super) enum Constant {
 }
 
 impl Model {
-    pub(super) fn new(root: &MessageDescriptor) -> Self {
-        let mut builder = Builder::default();
-        builder.message_index(root.clone());
-        let mut messages = Vec::new();
-        while let Some(descriptor) = builder.queue.get(messages.len()).cloned() {
-            messages.push(builder.message(&descriptor));
+    pub(super) fn new(pool: &Arc<Pool>, root: usize) -> Self {
+        let (mut reached, mut messages) = (IndexSet::from([root]), Vec::new());
+        while let Some(next) = reached.get_index(messages.len()) {
+            let mut message = pool.messages[*next].clone();
+            for field in &mut message.fields {
+                if let Kind::Message(index) | Kind::Group(index) = &mut field.kind {
+                    *index = reached.insert_full(*index).0;
+                }
+            }
+            messages.push(message);
         }
-        Self { messages, root: root.clone(), packed: Mutex::default() }
+        Self { messages, root: Descriptor(pool.clone(), root), packed: Mutex::default() }
     }
 
-    pub fn descriptor(&self) -> super::Descriptor {
-        super::Descriptor(self.root.clone())
+    pub fn descriptor(&self) -> Descriptor {
+        self.root.clone()
     }
 
     pub fn name(&self) -> &str {
@@ -132,7 +147,8 @@ impl Model {
         let name = type_url.rsplit('/').next()?;
         let mut known = self.packed.lock().unwrap_or_else(PoisonError::into_inner);
         if !known.contains_key(name) {
-            known.insert(name.to_owned(), Arc::new(Self::new(&self.root.parent_pool().get_message_by_name(name)?)));
+            let model = |pool| Some(Arc::new(Self::new(pool, pool.find(name)?)));
+            known.insert(name.to_owned(), model(&self.root.0).or_else(|| model(WELL_KNOWN.as_ref()?))?);
         }
         known.get(name).cloned()
     }
@@ -184,6 +200,42 @@ impl Model {
 }
 
 impl Message {
+    pub fn new(
+        name: &str,
+        mut fields: Vec<Field>,
+        oneofs: Vec<String>,
+        is_entry: bool,
+        is_set: bool,
+    ) -> Result<Self, String> {
+        if let Some(field) = fields.iter().find(|field| field.number == 0 || (field.number > LAST_NUMBER && !is_set)) {
+            return Err(format!("the number of the field {name}.{} is not from 1 to {LAST_NUMBER}", field.name));
+        }
+        let mut by_number: Vec<_> = fields.iter().enumerate().map(|(index, field)| (field.number, index)).collect();
+        by_number.sort_unstable();
+        if let Some(twins) = by_number.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(format!("{name} has two fields of the number {}", twins[0].0));
+        }
+        let is_pair = matches!(
+            fields.as_slice(),
+            [key @ Field { number: 1, repeated: false, .. }, Field { number: 2, repeated: false, .. }]
+                if key.kind.message().is_none()
+        );
+        if is_entry && !is_pair {
+            return Err(format!("{name} is a map's entry, and so needs a scalar key and a value"));
+        }
+        tell_columns_apart(&mut fields);
+        fields.iter_mut().for_each(|field| field.is_item = is_set && matches!(field.kind, Kind::Message(_)));
+        let role = if is_entry { Role::MapEntry } else { role(name) };
+        Ok(Self { name: name.to_owned(), fields, by_number, oneofs, role, is_set })
+    }
+
+    /// The indexes of the members of the oneof that has this column. It has none if a field has.
+    pub fn oneof_called(&self, column: &str) -> Option<Vec<usize>> {
+        let oneof = Some(self.oneofs.iter().position(|name| name == column)?);
+        let members: Vec<_> = (0..self.fields.len()).filter(|at| self.fields[*at].oneof == oneof).collect();
+        (!members.is_empty() && self.fields.iter().all(|field| field.column != column)).then_some(members)
+    }
+
     pub fn index_of(&self, number: u32) -> Option<usize> {
         self.by_number.binary_search_by_key(&number, |(number, _)| *number).ok().map(|found| self.by_number[found].1)
     }
@@ -257,90 +309,6 @@ pub(super) fn unzigzag(bits: u64) -> i64 {
     (bits >> 1) as i64 ^ -((bits & 1) as i64)
 }
 
-#[derive(Default)]
-struct Builder {
-    queue: Vec<MessageDescriptor>,
-    indexes: HashMap<String, usize>,
-    enums: HashMap<String, Arc<Enum>>,
-}
-
-impl Builder {
-    fn message_index(&mut self, message: MessageDescriptor) -> usize {
-        *self.indexes.entry(message.full_name().to_owned()).or_insert_with(|| {
-            self.queue.push(message);
-            self.queue.len() - 1
-        })
-    }
-
-    fn message(&mut self, message: &MessageDescriptor) -> Message {
-        let own = message.descriptor_proto().field.iter().filter_map(|field| message.get_field(field.number() as u32));
-        let own = own.map(|f| (f.field_descriptor_proto().clone(), f.kind(), f.parent_file(), f.default_value()));
-        let extensions = message.extensions();
-        let extensions =
-            extensions.map(|e| (e.field_descriptor_proto().clone(), e.kind(), e.parent_file(), e.default_value()));
-        let mut fields: Vec<_> = own
-            .chain(extensions)
-            .map(|(proto, kind, file, default)| self.field(&proto, kind, file.syntax(), default))
-            .collect();
-        tell_columns_apart(&mut fields);
-        let mut by_number: Vec<_> = fields.iter().enumerate().map(|(index, field)| (field.number, index)).collect();
-        by_number.sort_unstable();
-        let is_set = message.descriptor_proto().options.as_ref().is_some_and(|it| it.message_set_wire_format());
-        Message { name: message.full_name().to_owned(), fields, by_number, role: role(message), is_set }
-    }
-
-    fn field(
-        &mut self,
-        proto: &FieldDescriptorProto,
-        kind: reflect::Kind,
-        syntax: Syntax,
-        default: reflect::Value,
-    ) -> Field {
-        let kind = self.kind(kind, proto.r#type() == Type::Group, syntax);
-        let repeated = proto.label() == Label::Repeated;
-        let explicit = syntax == Syntax::Proto2 || proto.oneof_index.is_some() || proto.extendee.is_some();
-        let packed = proto.options.as_ref().and_then(|options| options.packed).unwrap_or(syntax == Syntax::Proto3);
-        Field {
-            name: proto.name().to_owned(),
-            column: proto.name().to_lowercase(),
-            number: proto.number() as u32,
-            has_presence: !repeated && (explicit || kind.message().is_some()),
-            repeated,
-            required: proto.label() == Label::Required,
-            packed: packed && repeated && matches!(kind, Kind::Number(_) | Kind::Enum(_)),
-            oneof: proto.oneof_index,
-            default: proto.default_value.as_ref().and_then(|_| constant(default, &kind)),
-            kind,
-        }
-    }
-
-    fn kind(&mut self, kind: reflect::Kind, is_group: bool, syntax: Syntax) -> Kind {
-        Kind::Number(match kind {
-            reflect::Kind::Double => Number::Double,
-            reflect::Kind::Float => Number::Float,
-            reflect::Kind::Int32 => Number::Int32,
-            reflect::Kind::Int64 => Number::Int64,
-            reflect::Kind::Uint32 => Number::UInt32,
-            reflect::Kind::Uint64 => Number::UInt64,
-            reflect::Kind::Sint32 => Number::SInt32,
-            reflect::Kind::Sint64 => Number::SInt64,
-            reflect::Kind::Fixed32 => Number::Fixed32,
-            reflect::Kind::Fixed64 => Number::Fixed64,
-            reflect::Kind::Sfixed32 => Number::SFixed32,
-            reflect::Kind::Sfixed64 => Number::SFixed64,
-            reflect::Kind::Bool => Number::Bool,
-            reflect::Kind::String => return Kind::String { checked: syntax == Syntax::Proto3 },
-            reflect::Kind::Bytes => return Kind::Bytes,
-            reflect::Kind::Message(message) if is_group => return Kind::Group(self.message_index(message)),
-            reflect::Kind::Message(message) => return Kind::Message(self.message_index(message)),
-            reflect::Kind::Enum(values) => {
-                let known = self.enums.entry(values.full_name().to_owned());
-                return Kind::Enum(known.or_insert_with(|| Arc::new(enumeration(&values))).clone());
-            }
-        })
-    }
-}
-
 /// Adds its number to each column whose name is shared, and again while that gives the name that another field keeps.
 fn tell_columns_apart(fields: &mut [Field]) {
     let mut uses = HashMap::<String, usize>::new();
@@ -356,24 +324,8 @@ fn tell_columns_apart(fields: &mut [Field]) {
     }
 }
 
-fn enumeration(descriptor: &EnumDescriptor) -> Enum {
-    let declared = &descriptor.enum_descriptor_proto().value;
-    let mut values: Vec<_> = declared.iter().map(|value| (value.number(), value.name().to_owned())).collect();
-    values.sort_by_key(|(number, _)| *number);
-    values.dedup_by_key(|(number, _)| *number);
-    Enum {
-        names: StringViewArray::from_iter_values(values.iter().map(|(_, name)| name)),
-        values,
-        by_name: declared.iter().map(|value| (value.name().to_owned(), value.number())).collect(),
-        closed: descriptor.parent_file().syntax() == Syntax::Proto2,
-        first: declared.first().map_or(0, |value| value.number()),
-        is_json_null: descriptor.full_name() == "google.protobuf.NullValue",
-    }
-}
-
-fn role(message: &MessageDescriptor) -> Role {
-    match message.full_name().strip_prefix("google.protobuf.") {
-        _ if message.is_map_entry() => Role::MapEntry,
+fn role(name: &str) -> Role {
+    match name.strip_prefix("google.protobuf.") {
         Some("Timestamp") => Role::Timestamp,
         Some("Any") => Role::Any,
         Some("Duration") => Role::Duration,
@@ -384,23 +336,6 @@ fn role(message: &MessageDescriptor) -> Role {
         ) => Role::Wrapper,
         _ => Role::Plain,
     }
-}
-
-fn constant(value: reflect::Value, kind: &Kind) -> Option<Constant> {
-    let signed: i64 = match value {
-        reflect::Value::String(text) => return Some(Constant::Bytes(text.into_bytes())),
-        reflect::Value::Bytes(bytes) => return Some(Constant::Bytes(bytes.to_vec())),
-        reflect::Value::Bool(value) => value.into(),
-        reflect::Value::I32(value) | reflect::Value::EnumNumber(value) => value.into(),
-        reflect::Value::I64(value) => value,
-        reflect::Value::U32(value) => value.into(),
-        reflect::Value::U64(value) => value as i64,
-        reflect::Value::F32(value) => value.to_bits().into(),
-        reflect::Value::F64(value) => value.to_bits() as i64,
-        _ => return None,
-    };
-    let is_zigzag = matches!(kind, Kind::Number(Number::SInt32 | Number::SInt64));
-    Some(Constant::Bits(if is_zigzag { zigzag(signed) } else { signed as u64 }))
 }
 
 #[cfg(test)]

@@ -136,6 +136,8 @@ pub(super) enum Shape {
         natural: HiveType,
         absent: Option<Constant>,
     },
+    /// The name of the member of a oneof that is set. Each comes with its slot.
+    Choice(Vec<(usize, String)>),
     /// `always` is for a struct that is not NULL when absent.
     Struct {
         fields: Vec<Output>,
@@ -240,6 +242,10 @@ impl Planner<'_> {
                     shape
                 }
                 Some(_) => return Err(format!("column {path} is declared twice")),
+                None if *ty == HiveType::String && message.oneof_called(name).is_some() => Shape::Choice(Vec::new()),
+                None if message.oneof_called(name).is_some() => {
+                    return Err(format!("column {path} is declared {ty}, but it is a oneof; use STRING"));
+                }
                 None => {
                     let near = did_you_mean(name, message.fields.iter().map(|field| &field.column));
                     self.missing.push(format!("column {path} has no field in {}{near}", message.name));
@@ -247,6 +253,15 @@ impl Planner<'_> {
                 }
             };
             outputs.push(Output { path, ty: ty.clone(), slot, shape });
+        }
+        for (column, output) in wanted.iter().zip(&mut outputs) {
+            let Shape::Choice(members) = &mut output.shape else { continue };
+            for at in message.oneof_called(&column.name).unwrap_or_default() {
+                if matches!(actions[at], Action::Skip) {
+                    actions[at] = Action::Note { slot: self.new_slot(space), inner: None };
+                }
+                members.extend(actions[at].slot().map(|slot| (slot, message.fields[at].column.clone())));
+            }
         }
         self.depth -= 1;
         Ok((self.walk(index, space, actions), outputs))

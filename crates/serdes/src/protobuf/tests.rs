@@ -24,15 +24,16 @@ fn lockstep_finds_what_a_walk_in_order_finds() {
     for seed in 0..450 {
         let mut rng = Rng::with_seed(seed);
         // The enum lacks a number that the records have.
-        let source = generate::schema(&mut rng).replace("= -5;", "= -6;").into_bytes();
-        let schema = Schema::load("/m.proto", &[], Arc::new(move |_| Ok(Some(source.clone())))).unwrap();
+        let source = generate::schema(&mut rng).replace("= -5;", "= -6;");
+        let (schema, descriptor) =
+            (Schema::of_text(&source, &[], Arc::new(|_| Ok(None))).unwrap(), generate::descriptor(&source));
         let model = schema.message(Some("M0")).unwrap();
-        let mut wanted = columns::derive(&model, &Mapping::Osmia).unwrap();
+        let mut wanted = columns::derive(&model, &Mapping::Osmia, rng.bool()).unwrap();
         wanted.retain(|_| rng.usize(..4) > 0);
         let plan = Plan::new(&model, &wanted, &Mapping::Osmia).unwrap();
         let write = [generate::orderly_message, generate::message, generate::message_in_parts][seed as usize % 3];
         let count = [1, 5, 64, 150][rng.usize(..4)];
-        let sound: Vec<_> = (0..count).map(|_| write(&model.descriptor().0, 0, &mut rng)).collect();
+        let sound: Vec<_> = (0..count).map(|_| write(&descriptor, 0, &mut rng)).collect();
         let route = Route::learn(&sound.iter().map(Vec::as_slice).collect::<Vec<_>>(), &plan.root, &model);
         let mut end = 0;
         let ranges: Vec<_> = sound.iter().map(|record| (end..end + record.len(), end += record.len()).0).collect();

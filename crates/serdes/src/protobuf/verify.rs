@@ -4,6 +4,7 @@ use std::fmt;
 
 use osmia_records::wire::{self, MAX_DEPTH, Value, WireError};
 
+use super::infer::as_text;
 use super::model::{Field, Kind, Model};
 
 pub(super) const NOT_UTF8: &str = "a string is not valid UTF-8";
@@ -49,12 +50,21 @@ pub struct FieldCounts {
     pub unknown: u64,
     /// A known number with the wrong wire type.
     pub mistyped: u64,
+    /// Those of the known ones that lie in no other.
+    pub known_at_top: u64,
 }
 
 pub fn verify(model: &Model, record: &[u8]) -> Result<FieldCounts, String> {
     let mut tally = FieldCounts::default();
     check_message(model, 0, record, 0, &mut tally).map_err(|fault| fault.to_string())?;
     Ok(tally)
+}
+
+/// How many of a record's top-level strings are messages and no text, as when its type is mistaken for a flat one.
+pub fn garbled_strings(model: &Model, record: &[u8]) -> usize {
+    let is_string = |number| model.messages[0].field(number).is_some_and(|it| matches!(it.kind, Kind::String { .. }));
+    let is_garbled = |(number, value): &(u32, Value)| matches!(value, Value::Bytes(bytes) if is_string(*number) && as_text(bytes).is_none() && wire::check(bytes).is_ok());
+    wire::fields(record, 0).flatten().filter(is_garbled).count()
 }
 
 pub(super) fn check_message(
@@ -77,6 +87,7 @@ pub(super) fn check_message(
         match model.messages[message].field(number) {
             Some(field) if field.accepts(wire_type) => {
                 tally.known += 1;
+                tally.known_at_top += u64::from(depth == 0);
                 value
                     .and_then(|value| check_value(model, field, value, depth, tally))
                     .map_err(|fault| fault.inside(&field.name))?;

@@ -59,6 +59,14 @@ pub fn schema(rng: &mut Rng) -> String {
     text
 }
 
+/// The message `M0`, as another compiler sees it.
+pub fn descriptor(source: &str) -> MessageDescriptor {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("m.proto"), source).unwrap();
+    let mut compiler = protox::Compiler::new([folder.path()]).unwrap();
+    compiler.open_file("m.proto").expect(source).descriptor_pool().get_message_by_name("M0").unwrap()
+}
+
 fn declaration(label: &str, number: u32, proto2: bool, messages: usize, rng: &mut Rng) -> String {
     let ty = match rng.usize(..4) {
         0 => format!("M{}", rng.usize(..messages)),

@@ -1,8 +1,10 @@
 //! Holds the protobuf SerDe equal to prost-reflect on random schemas and messages.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod editions;
 mod generate;
 mod reference;
+mod schemas;
 mod writing;
 
 use std::sync::Arc;
@@ -24,11 +26,7 @@ fn serde(source: &str, columns: &[Column]) -> ProtobufSerDe {
 }
 
 fn compile(source: &str) -> (ProtobufSerDe, MessageDescriptor) {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("m.proto"), source).unwrap();
-    let mut compiler = protox::Compiler::new([folder.path()]).unwrap();
-    let descriptor = compiler.open_file("m.proto").expect(source).descriptor_pool().get_message_by_name("M0").unwrap();
-    (serde(source, &[]), descriptor)
+    (serde(source, &[]), generate::descriptor(source))
 }
 
 fn block(records: &[Vec<u8>]) -> Block {
@@ -110,7 +108,9 @@ fn compare_with_prost_reflect(message: generate::Writer, schemas: u64, rows: usi
     for seed in 0..schemas {
         let mut rng = Rng::with_seed(seed);
         let source = generate::schema(&mut rng);
-        let (serde, descriptor) = compile(&source);
+        let descriptor = generate::descriptor(&source);
+        let source = if seed % 3 == 0 { editions::equivalent(&source, &mut rng) } else { source };
+        let serde = serde(&source, &[]);
         let records = some_records(rows, || message(&descriptor, 0, &mut rng));
         let messages: Vec<_> = records
             .iter()

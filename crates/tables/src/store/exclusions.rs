@@ -1,6 +1,9 @@
 //! Which names are not a table's data.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use osmia_formats::Table;
@@ -14,6 +17,7 @@ use crate::settings::FILES_EXCLUDE;
 pub struct Exclusions {
     globs: GlobSet,
     root: PathBuf,
+    matches: Arc<AtomicUsize>,
 }
 
 impl Exclusions {
@@ -33,7 +37,8 @@ impl Exclusions {
             };
             set.add(compile(&pattern).map_err(|cause| format!("files.exclude has the bad glob '{glob}': {cause}"))?);
         }
-        Ok(Self { globs: set.build().map_err(|error| error.to_string())?, root: path_of(root).to_owned() })
+        let globs = set.build().map_err(|error| error.to_string())?;
+        Ok(Self { globs, root: path_of(root).to_owned(), matches: Arc::default() })
     }
 
     /// Those of the table's property and of the session's setting.
@@ -47,14 +52,24 @@ impl Exclusions {
         // hadoop-lzo keeps its indexes beside the data.
         matches!(name, [b'_' | b'.', ..])
             || name.ends_with(b".lzo.index")
-            || (!self.globs.is_empty() && self.globs.is_match(path.strip_prefix(&self.root).unwrap_or(path)))
+            || (!self.globs.is_empty() && self.matches(path.strip_prefix(&self.root).unwrap_or(path)))
     }
 
     /// Whether the globs match a partition's folder, or one between it and the table's.
     pub fn cover(&self, location: &str) -> bool {
         let below = path_of(location).strip_prefix(&self.root).unwrap_or(Path::new(""));
-        !self.globs.is_empty()
-            && below.ancestors().any(|part| !part.as_os_str().is_empty() && self.globs.is_match(part))
+        !self.globs.is_empty() && below.ancestors().any(|part| !part.as_os_str().is_empty() && self.matches(part))
+    }
+
+    /// How often the globs have matched a file or a folder.
+    pub fn count(&self) -> usize {
+        self.matches.load(Relaxed)
+    }
+
+    fn matches(&self, path: &Path) -> bool {
+        let is_match = self.globs.is_match(path);
+        self.matches.fetch_add(is_match.into(), Relaxed);
+        is_match
     }
 }
 

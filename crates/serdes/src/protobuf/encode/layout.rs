@@ -54,6 +54,9 @@ fn members(
         return Err(format!("the columns are nested deeper than the limit of {MAX_DEPTH} levels"));
     }
     let message = &model.messages[message];
+    if let Some(oneof) = columns.iter().find(|column| message.oneof_called(&column.name).is_some()) {
+        return Err(format!("its column for the oneof {} of {} can only be read", oneof.name, message.name));
+    }
     let mut fields: Vec<_> = message.fields.iter().collect();
     fields.sort_by_key(|field| field.number);
     let mut members = Vec::<Member>::new();

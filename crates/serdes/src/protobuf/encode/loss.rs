@@ -3,9 +3,7 @@
 use osmia_records::wire::{self, Value};
 
 use super::layout::{Member, Shape};
-use crate::protobuf::json::write_message;
-use crate::protobuf::model::Model;
-use crate::protobuf::verify::{FieldCounts, check_message};
+use crate::protobuf::{Drift, Model};
 
 /// Names the first field that none of the members would write. A malformed record is left to the reader to refuse.
 pub(super) fn first(model: &Model, message: usize, members: &[Member], mut bytes: &[u8]) -> Option<String> {
@@ -13,7 +11,8 @@ pub(super) fn first(model: &Model, message: usize, members: &[Member], mut bytes
     while !bytes.is_empty() {
         let (number, wire_type) = wire::tag(&mut bytes).ok()?;
         let value = wire::value(&mut bytes, number, wire_type, 0).ok()?;
-        let Some(field) = message.field(number).filter(|field| field.accepts(wire_type)) else {
+        let (number, value) = message.as_field((number, value));
+        let Some(field) = message.field(number).filter(|field| field.accepts(value.wire_type())) else {
             return Some(format!("field {number} of {}, which the schema lacks or types otherwise", message.name));
         };
         let Some(member) = members.iter().find(|member| member.field.number == number) else {
@@ -25,15 +24,9 @@ pub(super) fn first(model: &Model, message: usize, members: &[Member], mut bytes
         let lost = match if let Shape::Repeated(element) = &member.shape { &element.shape } else { &member.shape } {
             Shape::Message(_, members) => first(model, of_field, members, inner),
             _ => {
-                let mut tally = FieldCounts::default();
-                check_message(model, of_field, inner, 0, &mut tally).ok()?;
-                // The tally doesn't look inside an `Any`.
-                let json = |show_unknown| {
-                    let mut json = Vec::new();
-                    write_message(model, of_field, inner, 0, show_unknown, &mut json).ok().map(|()| json)
-                };
-                (tally.unknown + tally.mistyped > 0 || json(true) != json(false))
-                    .then(|| format!("a field in {} that the schema lacks", member.path))
+                let mut drift = Drift::default();
+                drift.add_message(model, of_field, inner, None, 0);
+                (!drift.0.is_empty()).then(|| format!("a field in {} that the schema lacks", member.path))
             }
         };
         if lost.is_some() {

@@ -2,6 +2,7 @@
 
 use osmia_records::wire::write_varint;
 
+use crate::protobuf::message_set;
 use crate::protobuf::model::{Field, Kind};
 
 #[inline]
@@ -43,7 +44,11 @@ pub(super) fn nested(
         tag(field, 4, out);
         return Ok(());
     }
-    tag(field, 2, out);
+    if field.is_item {
+        message_set::open_item(field.number, out);
+    } else {
+        tag(field, 2, out);
+    }
     // Most lengths take one byte. Moving the longer bodies is cheaper than a pass that measures them all.
     out.push(0);
     let start = out.len();
@@ -56,6 +61,9 @@ pub(super) fn nested(
         write_varint(length as u64 >> 7, out);
         let added = out.len() - start - length;
         out[start..].rotate_right(added);
+    }
+    if field.is_item {
+        out.push(message_set::ITEM_END);
     }
     Ok(())
 }

@@ -1,0 +1,46 @@
+//! The few names that an enum's or a oneof's column can hold.
+
+use osmia_types::did_you_mean;
+
+use super::model::{Enum, Kind, Model, Role};
+
+const SHOWN: usize = 12;
+
+/// If the column at `path` can never hold `text`, what to write instead. Lists and maps add nothing to a path.
+pub(super) fn unlisted(model: &Model, path: &[String], text: &str) -> Option<String> {
+    let (mut message, (last, outer)) = (&model.messages[0], path.split_last()?);
+    let value_of = |message: &'_ super::model::Message, name: &String| {
+        let field = message.fields.iter().find(|field| field.column == *name)?;
+        let entry = model.message_of(field).filter(|entry| entry.role == Role::MapEntry);
+        Some(entry.map_or(field, |entry| &entry.fields[1]).kind.clone())
+    };
+    for name in outer {
+        message = &model.messages[value_of(message, name)?.message()?];
+    }
+    match (message.oneof_called(last), value_of(message, last)) {
+        (Some(members), _) => among(text, members.iter().map(|at| message.fields[*at].column.as_str()).collect()),
+        (_, Some(Kind::Enum(values))) => of_enum(&values, text),
+        _ => None,
+    }
+}
+
+fn of_enum(values: &Enum, text: &str) -> Option<String> {
+    let number = values.by_name.get(text).copied().or(text.parse().ok());
+    match number.map(|number| values.index_of(number)) {
+        Some(Some(index)) => {
+            Some(&values.values[index].1).filter(|name| *name != text).map(|it| format!("write '{it}'"))
+        }
+        // A number that has no name is read as its digits.
+        Some(None) if !values.closed => None,
+        _ => among(text, values.values.iter().map(|(_, name)| name.as_str()).collect()),
+    }
+}
+
+fn among(text: &str, names: Vec<&str>) -> Option<String> {
+    let more = if names.len() > SHOWN { ", …" } else { "" };
+    let near = match names.iter().find(|name| name.to_lowercase().ends_with(&text.to_lowercase()) && !text.is_empty()) {
+        Some(name) => format!("; did you mean {name}?"),
+        None => did_you_mean(text, &names),
+    };
+    (!names.contains(&text)).then(|| format!("it is one of {}{more}{near}", names[..names.len().min(SHOWN)].join(", ")))
+}
