@@ -11,5 +11,7 @@ pub const COMPRESS: &str = "hive.exec.compress.output";
 pub const CODEC_CLASS: [&str; 2] =
     ["mapreduce.output.fileoutputformat.compress.codec", "mapred.output.compression.codec"];
 pub const PARQUET_COMPRESSION: &str = "parquet.compression";
+pub const PARQUET_BY_POSITION: &str = "parquet.column.index.access";
+pub const ORC_BY_POSITION: &str = "orc.force.positional.evolution";
 pub const EXTENDED_BOOLEANS: &str = "hive.lazysimple.extended_boolean_literal";
 pub const RECORD_MAX_SIZE: &str = "osmia.record.max.size";

@@ -21,7 +21,7 @@ pub mod wire;
 mod writer;
 
 pub use block::{Block, Damage, Event, Record};
-pub use codec::{Codec, Offers, Run, Runs, Unpacked, snappy_block};
+pub use codec::{Codec, Offers, Run, Runs, Unpacked, decompressed, snappy_block};
 pub use doubt::first_doubt;
 pub use framing::Framing;
 pub use guess::{Fit, Guess, guess};

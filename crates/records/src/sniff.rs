@@ -28,11 +28,15 @@ fn class_name(bytes: &[u8]) -> Option<&[u8]> {
     (is_name && name.contains(&b'.')).then_some(name)
 }
 
-/// The header of a small compressed chunk, a row index without positions or with them, or just a footer.
+/// The header of a compressed chunk of under 32 KB, a row index without positions or with them, or just a footer.
 fn opens_orc_data(bytes: &[u8]) -> bool {
     matches!(
         bytes,
-        [1..=0xFF, 0..=8, 0, ..] | [0x0A, _, 0x12, _, 8, ..] | [0x0A, _, 0x0A, 1..=8, 0, ..] | [8, 3, 0x10, ..]
+        [1..=0xFF, _, 0, ..]
+            | [0, 1..=0xFF, 0, ..]
+            | [0x0A, _, 0x12, _, 8, ..]
+            | [0x0A, _, 0x0A, 1..=8, 0, ..]
+            | [8, 3, 0x10, ..]
     )
 }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use osmia_catalog::partition_path::DEFAULT_PARTITION;
 use osmia_formats::budget::Limit;
 use osmia_formats::settings::{
-    CLASS_PREFIX, CODEC_CLASS, COMPRESS, EXTENDED_BOOLEANS, ON_ERROR, ON_ERROR_LIMIT, PARQUET_COMPRESSION, PROTO_PATH,
-    RECORD_MAX_SIZE, TABLE_PREFIX,
+    CLASS_PREFIX, CODEC_CLASS, COMPRESS, EXTENDED_BOOLEANS, ON_ERROR, ON_ERROR_LIMIT, ORC_BY_POSITION,
+    PARQUET_BY_POSITION, PARQUET_COMPRESSION, PROTO_PATH, RECORD_MAX_SIZE, TABLE_PREFIX,
 };
 use osmia_records::DEFAULT_MAX_SIZE;
 use osmia_stores::Stores;
@@ -65,6 +65,8 @@ const RULES: &[(&str, Rule)] = &[
     (CODEC_CLASS[0], Rule::Text),
     (CODEC_CLASS[1], Rule::Text),
     (PARQUET_COMPRESSION, Rule::Text),
+    (PARQUET_BY_POSITION, FLAG),
+    (ORC_BY_POSITION, FLAG),
     (PRECISION, Rule::OneOf(&["nanos", "micros"])),
     (TIME_ZONE, Rule::Zone),
     (SPLIT_MIN, Rule::Size(0, u64::MAX)),
@@ -96,8 +98,6 @@ const RULES: &[(&str, Rule)] = &[
     ("mapreduce.input.fileinputformat.input.dir.recursive", Rule::Fixed("true")),
     ("mapreduce.input.linerecordreader.line.maxlength", Rule::Fixed("2147483647")),
     ("mapreduce.input.pathFilter.class", Rule::Fixed("")),
-    ("orc.force.positional.evolution", Rule::Fixed("false")),
-    ("parquet.column.index.access", Rule::Fixed("false")),
     ("serialization.null.format", Rule::Fixed("\\N")),
     ("textinputformat.record.delimiter", Rule::Fixed("")),
 ];

@@ -7,7 +7,7 @@ use osmia_formats::record::{Empties, RecordFile};
 use osmia_formats::{InputFile, orc, parquet};
 use osmia_records::{Codec, Damage, Event, Extent, Framing, Layout, Options, sniff};
 use osmia_serdes::protobuf::{Drift, Model};
-use osmia_types::{Column, ErrorKind, Result};
+use osmia_types::{Column, Error, ErrorKind, Result};
 
 use crate::judge;
 use crate::text::{Contents, Syntax};
@@ -149,11 +149,11 @@ fn survey_columnar(file: &InputFile, format: &str) -> Result<Survey> {
     let described = match format {
         "PARQUET" => parquet::describe(file),
         "ORC" => orc::describe(file),
-        _ => Err(format!("{format} files are not supported").into()),
+        _ => Err(Error::from(format!("{format} files are not supported")).in_file(file.name(), None)),
     };
     match described {
         Ok(found) => (survey.columns, survey.records) = found,
-        Err(error) if error.kind() == ErrorKind::Storage => return Err(error),
+        Err(error) if error.kind() != ErrorKind::Damage => return Err(error),
         Err(error) => survey.note(Damage::fatal(0, error.message(), &[])),
     }
     Ok(survey)

@@ -68,12 +68,23 @@ fn is_word_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
 }
 
+/// `{:#}` is for a metastore. Hive takes no backquotes there, but allows more in a field's name.
 impl fmt::Display for HiveType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Decimal(precision, scale) => write!(f, "decimal({precision},{scale})"),
             Self::Varchar(length) => write!(f, "varchar({length})"),
             Self::Char(length) => write!(f, "char({length})"),
+            Self::Array(element) if f.alternate() => write!(f, "array<{element:#}>"),
+            Self::Map(key, value) if f.alternate() => write!(f, "map<{key:#},{value:#}>"),
+            Self::Struct(fields) if f.alternate() => {
+                let is_bare =
+                    |name: &str| name == name.trim() && name.chars().all(|c| c.is_alphanumeric() || "_.$ ".contains(c));
+                let field = |Column { name, ty }: &Column| {
+                    format!("{}:{ty:#}", if is_bare(name) && !name.is_empty() { name.into() } else { quote_name(name) })
+                };
+                write!(f, "struct<{}>", fields.iter().map(field).collect::<Vec<_>>().join(","))
+            }
             Self::Array(element) => write!(f, "array<{element}>"),
             Self::Map(key, value) => write!(f, "map<{key},{value}>"),
             Self::Struct(fields) => {
@@ -135,6 +146,15 @@ impl TypeReader<'_> {
         (!word.is_empty()).then(|| word.to_owned())
     }
 
+    fn field_name(&mut self) -> Option<String> {
+        if self.0.trim_start().starts_with('`') {
+            return self.word();
+        }
+        let (name, rest) = self.0.split_at(self.0.find([':', ',', '<', '>'])?);
+        self.0 = rest;
+        Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+    }
+
     fn list<T>(&mut self, close: char, mut item: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let mut items = Vec::new();
         while self.eat(close).is_none() {
@@ -157,7 +177,7 @@ impl TypeReader<'_> {
         }
         if name == "struct" {
             let field = |reader: &mut Self| {
-                let name = reader.word()?;
+                let name = reader.field_name()?;
                 reader.eat(':')?;
                 Some(Column::new(&name, reader.hive_type(depth + 1)?))
             };
@@ -180,6 +200,14 @@ mod tests {
         for text in ["int", "decimal(20,0)", "map<varchar(3),array<struct<a:date,`b ``c`:struct<>>>>"] {
             assert_eq!(text.parse::<HiveType>().unwrap().to_string(), text);
         }
+    }
+
+    #[test]
+    fn a_metastore_has_bare_names_where_hive_allows_them() {
+        let text = "array<struct<$ref:int,first name:map<int,struct<é.x:int>>,`a-b`:int>>";
+        let ty = text.parse::<HiveType>().unwrap();
+        assert_eq!(format!("{ty:#}"), text);
+        assert!(ty.to_string().starts_with("array<struct<`$ref`:int,`first name`:"));
     }
 
     #[test]

@@ -12,6 +12,7 @@ use crate::{
 };
 
 pub(super) const HANDLER: &str = "storage_handler";
+pub(super) const SPARK_SOURCE: &str = "spark.sql.sources.provider";
 
 /// These take their columns from a message, and what the metastore lists for them may be stale.
 const DERIVING_SERDES: [&str; 2] = ["org.apache.hadoop.hive.ql.io.protobuf.", "com.twitter.elephantbird.hive.serde."];
@@ -38,6 +39,13 @@ pub(super) fn table(raw: &Struct) -> Result<Table> {
     let mut storage = Storage { handler: properties.remove(HANDLER), ..storage_of(descriptor) };
     let mut columns = data_columns(descriptor).map_err(refuse)?;
     let mut partition_columns = columns_of(raw, table::PARTITION_KEYS).map_err(refuse)?;
+    // Spark registers a stand-in for a table that Hive can't express.
+    if properties.contains_key(SPARK_SOURCE)
+        && storage.input_format.as_ref().is_some_and(|it| it.contains("Sequence"))
+        && !properties[SPARK_SOURCE].eq_ignore_ascii_case("hive")
+    {
+        return Err(refuse("only Spark knows its columns; declare another table over its folder".into()));
+    }
     let mut location = descriptor.text(storage::LOCATION).as_deref().map(location).unwrap_or_default();
     let kind = match raw.text(table::TYPE).as_deref().unwrap_or("MANAGED_TABLE") {
         "VIRTUAL_VIEW" => {
@@ -70,11 +78,13 @@ pub(super) fn folder(raw: &Struct) -> Option<Folder> {
 fn foreign_format(properties: &Properties) -> Option<String> {
     let lower = |key: &str| properties.get(key).map(|value| value.to_lowercase());
     let format = lower("table_type").filter(|format| ["iceberg", "delta", "paimon"].contains(&format.as_str()));
-    let source =
-        lower("spark.sql.sources.provider").filter(|name| !["hive", "parquet", "orc"].contains(&name.as_str()));
+    let source = lower(SPARK_SOURCE).filter(|name| !["hive", "parquet", "orc"].contains(&name.as_str()));
     match format.or(source) {
         Some(format) => Some(format!("its format is {format}")),
-        None => properties.contains_key("presto_view").then(|| "it is a view in Trino's SQL".to_owned()),
+        None => [("presto_view", "Trino"), ("view.query.out.numCols", "Spark")]
+            .into_iter()
+            .find(|(key, _)| properties.contains_key(*key))
+            .map(|(_, engine)| format!("it is a view in {engine}'s SQL, whose casts and functions differ from Hive's")),
     }
 }
 

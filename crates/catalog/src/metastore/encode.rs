@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::decode::HANDLER;
+use super::decode::{HANDLER, SPARK_SOURCE};
 use super::fields::{column, database, partition, serde_info, storage, table};
 use super::thrift::{LIST, STRUCT, Struct, TEXT, Value};
 use crate::{CatalogError, Database, Partition, Properties, Result, Table, TableColumn, TableKind};
@@ -78,6 +78,7 @@ pub(super) fn new_table(new: &Table, owner: &str) -> Result<Struct> {
 
 /// `raw` with what differs between `old` and `new`, and all else as it was.
 pub(super) fn altered_table(raw: Struct, old: &Table, new: &Table) -> Result<Struct> {
+    require_spark_agrees(old, new)?;
     let mut properties = raw.properties(table::PARAMETERS);
     properties.retain(|key, _| new.properties.contains_key(key) || !old.properties.contains_key(key));
     properties.extend(new.properties.clone().into_iter().filter(|(key, value)| old.properties.get(key) != Some(value)));
@@ -96,6 +97,20 @@ pub(super) fn altered_table(raw: Struct, old: &Table, new: &Table) -> Result<Str
         .with(table::STORAGE, descriptor)
         .with(table::PARAMETERS, &properties);
     if (&old.kind, &old.columns) == (&new.kind, &new.columns) { Ok(raw) } else { with_query(raw, new) }
+}
+
+/// Spark keeps its own copy of a table's columns, and of a data source table's folder, and goes by those.
+fn require_spark_agrees(old: &Table, new: &Table) -> Result<()> {
+    let has_schema = old.properties.keys().any(|key| key.starts_with("spark.sql.sources.schema"));
+    let has_path = old.properties.contains_key(SPARK_SOURCE) && old.storage.serde_properties.contains_key("path");
+    // The server moves a managed table's folder with its name.
+    let is_moved = old.location != new.location
+        || (old.kind == TableKind::Managed && old.qualified_name() != new.qualified_name());
+    if (has_schema && old.columns != new.columns) || (has_path && is_moved) {
+        let name = old.qualified_name();
+        return Err(CatalogError::Refused(format!("Spark would not see this change to {name}; make it in Spark")));
+    }
+    Ok(())
 }
 
 /// It starts with a copy of its table's storage, as in Hive.
@@ -156,7 +171,7 @@ fn columns(columns: &[TableColumn]) -> Vec<Struct> {
     let field = |declared: &TableColumn| {
         Struct::new()
             .with(column::NAME, declared.column.name.as_str())
-            .with(column::TYPE, declared.column.ty.to_string().as_str())
+            .with(column::TYPE, format!("{:#}", declared.column.ty).as_str())
             .with_text(column::COMMENT, declared.comment.as_deref())
     };
     columns.iter().map(field).collect()

@@ -142,10 +142,29 @@ fn tables_that_osmia_cannot_read_are_refused_by_name() {
         (with_storage(raw(&logs()), storage::COLUMNS, vec![union]), "column u has the type uniontype"),
         (raw(&logs()).with(table::TYPE, "MATERIALIZED_VIEW"), "materialized view"),
         (raw(&logs()).with(table::PARAMETERS, &properties(&[("table_type", "ICEBERG")])), "iceberg"),
+        (raw(&logs()).with(table::PARAMETERS, &properties(&[("view.query.out.numCols", "1")])), "Spark's SQL"),
+        (
+            with_storage(raw(&logs()), storage::INPUT_FORMAT, "org.apache.hadoop.mapred.SequenceFileInputFormat")
+                .with(table::PARAMETERS, &properties(&[("spark.sql.sources.provider", "parquet")])),
+            "only Spark knows its columns",
+        ),
     ] {
         let error = decode::table(&raw).unwrap_err().to_string();
         assert!(error.contains("d.logs") && error.contains(words), "{error}");
     }
+}
+
+#[test]
+fn a_change_that_spark_would_miss_is_refused() {
+    let properties = properties(&[("spark.sql.sources.provider", "parquet"), ("spark.sql.sources.schema", "{}")]);
+    let mut old = Table { properties, kind: TableKind::Managed, ..logs() };
+    old.storage.serde_properties.insert("path".into(), old.location.clone());
+    let is_refused =
+        |new: Table| encode::altered_table(raw(&old), &old, &new).is_err_and(|it| it.to_string().contains("in Spark"));
+    assert!(is_refused(Table { columns: Vec::new(), ..old.clone() }));
+    assert!(is_refused(Table { name: "other".into(), ..old.clone() }));
+    assert!(is_refused(Table { location: "file:/elsewhere".into(), ..old.clone() }));
+    assert!(!is_refused(Table { properties: Default::default(), ..old.clone() }));
 }
 
 #[test]

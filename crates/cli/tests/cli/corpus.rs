@@ -29,7 +29,7 @@ fn the_corpus_gives_hives_answers() {
 
 #[test]
 fn parquet_and_orc_from_other_writers_read() {
-    assert_eq!(run_cases("tests/formats", None, &[]), 11);
+    assert_eq!(run_cases("tests/formats", None, &[]), 13);
 }
 
 #[test]
@@ -37,12 +37,12 @@ fn parquet_and_orc_from_other_writers_read() {
 fn both_give_the_same_answers_from_another_store() {
     let root = std::env::var("OSMIA_TEST_LOCATION").unwrap();
     assert_eq!(run_cases("tests/corpus", Some(&root), &[]), 78);
-    assert_eq!(run_cases("tests/formats", Some(&root), &[]), 11);
+    assert_eq!(run_cases("tests/formats", Some(&root), &[]), 13);
 }
 
 #[test]
 fn both_give_the_same_answers_on_a_cluster() {
     let cluster = Cluster::start(2);
     assert_eq!(run_cases("tests/corpus", None, &["--cluster", &cluster.address]), 78);
-    assert_eq!(run_cases("tests/formats", None, &["--cluster", &cluster.address]), 11);
+    assert_eq!(run_cases("tests/formats", None, &["--cluster", &cluster.address]), 13);
 }

@@ -11,6 +11,7 @@ mod detection;
 mod guards;
 mod hive;
 mod joins;
+mod lakehouses;
 mod layouts;
 mod manual;
 mod memory;

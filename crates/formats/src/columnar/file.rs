@@ -4,11 +4,13 @@ use std::io::{self, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
+use arrow::array::timezone::Tz;
 use arrow::array::{Array, StructArray};
 use bytes::Bytes;
 use osmia_records::{Damage, sniff};
 use osmia_types::{Column, Error, ErrorKind, Result};
 
+use super::times::zone;
 use super::{Batches, Cause, Footer, Format, Part, PartReader, columns};
 use crate::InputFile;
 
@@ -107,7 +109,7 @@ pub(super) struct OpenFile {
 impl Format {
     /// The columns that fit a file, and its number of rows.
     pub fn describe(self, file: &InputFile) -> Result<(Vec<Column>, u64)> {
-        let open = OpenFile::new(self, file).map_err(|fault| fault.into_error(file, ""))?;
+        let open = OpenFile::new(self, file, zone("UTC")?).map_err(|fault| fault.into_error(file, ""))?;
         Ok(open.map(|open| (columns(&open.footer.fields), open.footer.rows)).unwrap_or_default())
     }
 
@@ -123,13 +125,13 @@ impl Format {
 
 impl OpenFile {
     /// `None` for a file of no bytes.
-    pub fn new(format: Format, file: &InputFile) -> Outcome<Option<Self>> {
+    pub fn new(format: Format, file: &InputFile, zone: Tz) -> Outcome<Option<Self>> {
         if file.size() == 0 {
             return Ok(None);
         }
         let source = FileCursor { file: file.clone(), position: 0, failure: Arc::default() };
         let open = || {
-            let mut footer = (format.open)(&source)?;
+            let mut footer = (format.open)(&source, zone)?;
             let rows = footer.parts.iter().try_fold(0_u64, |sum, part| sum.checked_add(part.rows));
             let rows = rows.filter(|rows| footer.rows == 0 || footer.rows == *rows);
             footer.rows = rows.ok_or("its counts of rows disagree")?;

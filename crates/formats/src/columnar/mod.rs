@@ -5,29 +5,28 @@ mod part;
 mod plan;
 mod prune;
 mod scan;
+pub(crate) mod times;
 mod values;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow::array::timezone::Tz;
 use arrow::array::{ArrayRef, RecordBatch};
-use arrow::error::ArrowError;
 use osmia_types::{Column, Error, ErrorKind, HiveType};
 
 use crate::filter::{Summaries, Values};
 
 pub(crate) use file::FileCursor;
+use times::Era;
 
 /// Why a library, or a check on its input, gave up. It counts as damage unless it is an [`Error`](osmia_types::Error).
 pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
-pub(crate) type Batches = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>;
+pub(crate) type Batches = Box<dyn Iterator<Item = Result<RecordBatch, Cause>> + Send>;
 
 /// Parquet's INT96 counts days by their Julian number.
 pub(crate) const JULIAN_DAY_OF_1970: i64 = 2_440_588;
-
-pub(crate) const NOT_ACID: &str = "the file belongs to a Hive ACID (transactional) table, which is not supported; \
-                                   copy its rows to a plain table in Hive";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Format {
@@ -37,11 +36,12 @@ pub(crate) struct Format {
     pub magic: &'static [u8],
     /// The format's word for a [`Part`].
     pub part: &'static str,
-    /// A struct's fields can be read separately.
-    pub prunes_fields: bool,
+    /// With `true`, as a setting or a table's property, columns are matched by position.
+    pub by_position: &'static str,
     /// Its library can start within a part.
     pub can_seek: bool,
-    pub open: fn(&FileCursor) -> Result<Footer, Cause>,
+    /// It is given the session's zone.
+    pub open: fn(&FileCursor, Tz) -> Result<Footer, Cause>,
 }
 
 /// What a file says of itself.
@@ -118,11 +118,11 @@ pub(crate) struct Leaf {
 }
 
 /// What a leaf's type leaves unsaid.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(crate) enum Reading {
     Plain,
-    /// A TIMESTAMP that is what a clock on the wall showed, and not an instant.
-    WallClock,
+    /// Of a DATE or a TIMESTAMP.
+    Time(Era),
     /// A FLOAT that widens by way of its printed digits, so that 0.1 stays 0.1, as in Hive's ORC reader.
     Digits,
 }

@@ -5,16 +5,18 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use arrow::array::{Array, ArrayRef, Int64Array};
+use arrow::array::{Array, ArrayRef, AsArray, Int64Array};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::cast;
+use arrow::datatypes::Int64Type;
 use osmia_types::{Clock, Column, HiveType};
 
+use super::Part;
 use super::file::OpenFile;
 use super::part::FileScan;
 use super::plan::Plan;
+use super::times::{FIRST_GREGORIAN_DAY, Zone};
 use super::values::Conversion;
-use super::{Part, Reading};
 use crate::estimate::{ColumnEstimate, Estimate, as_numbers};
 use crate::filter::{RowFilter, Summaries};
 
@@ -55,13 +57,17 @@ impl FileScan {
     /// By the part's bloom filter.
     fn may_hold(&self, part: Part, filter: &dyn RowFilter) -> bool {
         let verdict = || {
-            let (leaf, Conversion { from, to, .. }) = self.only_leaf(filter)?;
+            let (leaf, conversion @ Conversion { from, to, .. }) = self.only_leaf(filter)?;
             // Each declared value must come from just one stored one.
             let is_exact = (from.is_integer() && to.is_integer())
                 || (from == to && matches!(to, HiveType::Date))
                 || (matches!(from, HiveType::String | HiveType::Varchar(_)) && *to == HiveType::String);
             let values = filter.passing_values().filter(|_| is_exact)?;
             let values = if to.is_text() { values } else { cast(&values, &arrow::datatypes::DataType::Int64).ok()? };
+            let is_rebased = |day: &i64| conversion.era().is_julian && *day < FIRST_GREGORIAN_DAY;
+            if values.as_primitive_opt::<Int64Type>().is_some_and(|days| days.values().iter().any(is_rebased)) {
+                return None;
+            }
             self.open.in_part(part, |reader| reader.may_hold(part.index, leaf, &values)).ok()
         };
         verdict().unwrap_or(true)
@@ -88,7 +94,7 @@ fn of_parts(open: &OpenFile, plan: &Plan, column: usize, clock: &Clock) -> Optio
 
 /// `None` unless the conversion keeps the order of values.
 fn as_declared(stored: Summaries, conversion: &Conversion, clock: &Clock) -> Option<Summaries> {
-    let Conversion { from, to, reading, .. } = conversion;
+    let Conversion { from, to, .. } = conversion;
     let is_text = |ty: &HiveType| matches!(ty, HiveType::String | HiveType::Varchar(_));
     let is_time = |ty: &HiveType| matches!(ty, HiveType::Date | HiveType::Timestamp);
     let kinds: [&dyn Fn(&HiveType) -> bool; 4] =
@@ -99,7 +105,8 @@ fn as_declared(stored: Summaries, conversion: &Conversion, clock: &Clock) -> Opt
     let bound = |values: &ArrayRef, outward: i64| {
         let values = conversion.if_sound(values, clock)?;
         // A later time on the wall can be an earlier instant.
-        let is_shifted = *reading == Reading::WallClock && clock.zone().to_string() != "UTC";
+        let era = conversion.era();
+        let is_shifted = era.is_julian || (!matches!(era.zone, Zone::Session) && clock.zone().to_string() != "UTC");
         let Some(ticks) = Clock::ticks_of(&values).filter(|_| is_shifted) else { return Some(values) };
         let margin = outward * GREATEST_CLOCK_CHANGE * clock.ticks_per_second();
         Some(clock.array(ticks.iter().map(|ticks| ticks?.checked_add(margin)).collect::<Int64Array>()))

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, Int64Array, StringViewArray, new_null_array};
-use arrow::datatypes::{DataType, Decimal128Type, Int64Type, TimeUnit};
+use arrow::datatypes::{DataType, Date32Type, Decimal128Type, Int64Type, TimeUnit};
 use arrow::util::display::array_value_to_string;
-use chrono::DateTime;
 use osmia_serdes::Warnings;
 use osmia_types::cast::{cast, with_one_nan};
 use osmia_types::{Clock, Error, HiveType, Result};
 
+use super::times::Era;
 use super::{JULIAN_DAY_OF_1970, Reading, misfit};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
@@ -40,11 +40,14 @@ pub(super) struct Conversion {
 impl Conversion {
     pub fn apply(&self, array: &ArrayRef, clock: &Clock, warnings: &Warnings) -> Result<ArrayRef> {
         let Self { from, to, .. } = self;
+        let array = &self.mended(array, clock, warnings)?;
         let converted = match (from, to) {
             (HiveType::Void, _) => Ok(new_null_array(&to.to_arrow(clock), array.len())),
+            (_, HiveType::Binary) if array.as_binary_view_opt().is_some() => Ok(array.clone()),
+            (_, HiveType::Binary) if *array.data_type() == DataType::Binary => self.exactly(array, to, clock),
             (HiveType::Timestamp, HiveType::Timestamp) => self.times(array, clock),
             (HiveType::Timestamp, _) if !matches!(array.data_type(), DataType::Timestamp(..)) => Err(self.mismatch()),
-            (_, HiveType::Double) if self.reading == Reading::Digits => {
+            (_, HiveType::Double) if matches!(self.reading, Reading::Digits) => {
                 self.exactly(array, &HiveType::String, clock).and_then(|digits| self.exactly(&digits, to, clock))
             }
             _ if to.is_text() => self.text(array, clock, warnings).and_then(|text| self.fit(text, clock)),
@@ -52,6 +55,24 @@ impl Conversion {
             _ => self.by_cast(array, to, clock),
         };
         converted.map(with_one_nan).map_err(|error| error.within(format!("in column {}", self.path)))
+    }
+
+    pub fn era(&self) -> Era {
+        if let Reading::Time(era) = self.reading { era } else { Era::default() }
+    }
+
+    /// With Gregorian days for Julian ones, and text for the bytes of a string column, which need not be UTF-8.
+    fn mended(&self, array: &ArrayRef, clock: &Clock, warnings: &Warnings) -> Result<ArrayRef> {
+        let (era, is_text) = (self.era(), self.from.is_text() && self.to != HiveType::Binary);
+        Ok(match array.data_type() {
+            DataType::Date32 if era.is_julian => {
+                Arc::new(array.as_primitive::<Date32Type>().unary::<_, Date32Type>(|day| era.day(day.into()) as i32))
+            }
+            DataType::Binary | DataType::BinaryView if is_text => {
+                Arc::new(self.decode(self.exactly(array, &HiveType::Binary, clock)?.as_binary_view(), warnings))
+            }
+            _ => array.clone(),
+        })
     }
 
     /// For values that need not be those of any wanted row: `None` if there is anything to say of one.
@@ -161,13 +182,8 @@ impl Conversion {
 
     /// Each time is seconds since 1970, and nanoseconds into that second.
     fn ticks(&self, times: impl Iterator<Item = Option<(i64, i64)>>, clock: &Clock) -> Result<ArrayRef> {
-        let ticks = |(seconds, nanos): (i64, i64)| match (self.reading == Reading::WallClock)
-            .then(|| DateTime::from_timestamp(seconds, nanos as u32))
-            .flatten()
-        {
-            Some(wall) => clock.ticks_at(wall.naive_utc()),
-            None => clock.ticks(seconds, nanos),
-        };
+        let era = self.era();
+        let ticks = |(seconds, nanos): (i64, i64)| era.ticks(seconds, nanos, clock);
         let ticks: std::result::Result<Int64Array, _> = times.map(|time| time.map(ticks).transpose()).collect();
         Ok(clock.array(ticks.map_err(|error| misfit(error.to_string()))?))
     }

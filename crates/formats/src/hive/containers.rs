@@ -15,11 +15,12 @@ use crate::parquet::Parquet;
 use crate::record::{check_line_properties, records};
 use crate::{InputFormat, OutputFormat, RecordFormat, Registry, StorageHandler, Table};
 
-const OTHER_CLASSES: [(&str, Container); 8] = [
+const OTHER_CLASSES: [(&str, Container); 9] = [
     ("com.hadoop.mapred.DeprecatedLzoTextInputFormat", Container::Text),
     ("com.twitter.elephantbird.mapred.input.DeprecatedLzoTextInputFormat", Container::Text),
     ("org.apache.hadoop.hive.ql.io.HiveSequenceFileInputFormat", Container::SequenceFile),
     ("org.apache.hadoop.hive.ql.io.protobuf.ProtobufMessageInputFormat", Container::SequenceFile),
+    ("org.apache.hadoop.hive.ql.io.protobuf.LenientProtobufMessageInputFormat", Container::SequenceFile),
     ("com.twitter.elephantbird.mapred.input.DeprecatedRawMultiInputFormat", Container::ElephantBird),
     ("com.twitter.elephantbird.mapred.input.HiveMultiInputFormat", Container::ElephantBird),
     ("parquet.hive.DeprecatedParquetInputFormat", Container::Parquet),

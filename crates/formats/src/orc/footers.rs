@@ -1,10 +1,11 @@
-//! A look at ORC's footers before the library's, for what it would not survive.
+//! ORC's footers. The library sees only a copy, without what it would not survive.
 
 use std::io::Read;
+use std::panic::catch_unwind;
 
 use bytes::Bytes;
 use orc_rust::compression::{Compression, Decompressor};
-use orc_rust::reader::metadata::read_metadata;
+use orc_rust::reader::metadata::{FileMetadata, read_metadata};
 use osmia_records::wire::{self, MAX_DEPTH, Value};
 use osmia_types::Error;
 
@@ -19,8 +20,15 @@ const WRITER_VERSION: u8 = 6;
 const TYPES: u8 = 4;
 const WRITER: u8 = 9;
 const SOFTWARE_VERSION: u8 = 12;
+const KIND: u8 = 1;
+const STRUCT: u8 = 12;
 const SUBTYPES: u8 = 2;
-const WRITER_ZONE: u8 = 3;
+const FILE_VERSION: u8 = 4;
+const ENCRYPTION: u8 = 10;
+const CALENDAR: u8 = 11;
+const JULIAN_GREGORIAN: u64 = 1;
+/// Of a footer: the stripes, the types, the count of rows and the stride of the indexes.
+const USED_FIELDS: [u32; 4] = [3, 4, 6, 8];
 
 /// ORC's chunk headers can't count further.
 const LARGEST_BLOCK: u64 = 1 << 23;
@@ -30,12 +38,14 @@ pub(super) struct Writer {
     /// It counts the faults of the format's writers that this one is free of.
     pub version: u64,
     pub is_java: bool,
+    pub is_julian: bool,
+    pub compression: Option<Compression>,
     /// The C++ writer hashed numbers wrongly until late in its first major version (ORC-1024).
     pub has_sound_blooms: bool,
 }
 
 /// The library allocates what the postscript says, and follows the footer's types round any cycle.
-pub(super) fn check_tail(source: &FileCursor) -> Result<Writer, Cause> {
+pub(super) fn read_tail(source: &FileCursor) -> Result<(FileMetadata, Writer), Cause> {
     let before = |end: u64, length: u64| end.checked_sub(length).ok_or("its footer is longer than the file");
     let last = before(source.size(), 1)?;
     let length = source.range(last, 1)?.first().map_or(0, |length| u64::from(*length));
@@ -46,23 +56,70 @@ pub(super) fn check_tail(source: &FileCursor) -> Result<Writer, Cause> {
         return Err("it does not end in a footer".into());
     }
     let footer_start = before(footer_end, number(FOOTER_LENGTH))?;
-    before(footer_start, number(METADATA_LENGTH))?;
+    let metadata_start = before(footer_start, number(METADATA_LENGTH))?;
+    let refuse = |what: &str| Err(Error::from(format!("the ORC file {what}, which is not supported")).into());
+    if !matches!(values(&postscript, FILE_VERSION).next(), None | Some(Value::Varint(0) | Value::Bytes([] | [0, ..]))) {
+        return refuse("is of a version after 0.12");
+    }
+    if number(COMPRESSION) > 5 {
+        return refuse("has a compression other than zlib, snappy, LZO, LZ4 and zstd");
+    }
     let compression = if number(COMPRESSION) == 0 { None } else { compression(&postscript)? };
     let footer = decompress(source.range(footer_start, number(FOOTER_LENGTH))?, compression)?;
     check_types(&footer)?;
+    if matches!(values(&footer, TYPES).next(), Some(Value::Bytes(root)) if self::number(root, KIND) != u64::from(STRUCT))
+    {
+        return refuse("has a lone value for each row, and no columns");
+    }
     let software = values(&footer, SOFTWARE_VERSION).last();
     let is_recent = matches!(software, Some(Value::Bytes(version)) if !version.starts_with(b"1."));
     let writer = self::number(&footer, WRITER);
-    Ok(Writer {
+    if values(&footer, ENCRYPTION).next().is_some() {
+        return refuse("has encrypted columns");
+    }
+    // Statistics that can't be read, as when a bound is not UTF-8, are no damage.
+    let statistics = source.range(metadata_start, number(METADATA_LENGTH))?;
+    let statistics = catch_unwind(|| decompress(statistics, compression).ok()).ok().flatten().unwrap_or_default();
+    let footer_used = used_fields(&footer)?;
+    let metadata = read_plain(&statistics, &footer_used).or_else(|_| read_plain(&[], &footer_used))?;
+    let writer = Writer {
         version: number(WRITER_VERSION),
         is_java: writer == 0,
+        // Java's writer counted so before it began to say how.
+        is_julian: match self::number(&footer, CALENDAR) {
+            0 => writer == 0,
+            calendar => calendar == JULIAN_GREGORIAN,
+        },
+        compression,
         has_sound_blooms: writer == 0 || writer == 1 && is_recent,
-    })
+    };
+    Ok((metadata, writer))
+}
+
+fn used_fields(mut footer: &[u8]) -> Result<Vec<u8>, Cause> {
+    let mut used = Vec::new();
+    while !footer.is_empty() {
+        let field = footer;
+        let (number, wire_type) = wire::tag(&mut footer)?;
+        wire::value(&mut footer, number, wire_type, 0)?;
+        used.extend(if USED_FIELDS.contains(&number) { &field[..field.len() - footer.len()] } else { &[] });
+    }
+    Ok(used)
+}
+
+/// Has the library read the end of a file that is not compressed.
+fn read_plain(statistics: &[u8], footer: &[u8]) -> Result<FileMetadata, Cause> {
+    let mut postscript = Vec::new();
+    for (field, part) in [(FOOTER_LENGTH, footer), (METADATA_LENGTH, statistics)] {
+        postscript.push(field << 3);
+        wire::write_varint(part.len() as u64, &mut postscript);
+    }
+    Ok(read_metadata(&mut Bytes::from([statistics, footer, &postscript, &[postscript.len() as u8]].concat()))?)
 }
 
 /// The library makes a [`Compression`] only by opening a file, so it is given one of no columns with this postscript.
 fn compression(postscript: &[u8]) -> Result<Option<Compression>, Cause> {
-    const EMPTY_STRUCT: [u8; 4] = [(TYPES << 3) | 2, 2, 1 << 3, 12];
+    const EMPTY_STRUCT: [u8; 4] = [(TYPES << 3) | 2, 2, KIND << 3, STRUCT];
     let footer = plain_chunk(&EMPTY_STRUCT);
     let postscript = [postscript, &[FOOTER_LENGTH << 3, footer.len() as u8, METADATA_LENGTH << 3, 0]].concat();
     let length = vec![postscript.len() as u8];
@@ -102,23 +159,6 @@ fn subtypes(ty: Value) -> Result<Vec<u64>, Cause> {
     Ok(children)
 }
 
-/// The library takes only the tz database's names for the writer's zone, but Java also writes ones such as `GMT+08:00`.
-/// A fixed offset cancels out of a wall-clock time, so UTC can stand in: of a repeated field, the last counts.
-pub(super) fn with_known_zone(stripe_footer: Bytes, compression: Option<Compression>) -> Result<Bytes, Cause> {
-    let plain = decompress(stripe_footer.clone(), compression)?;
-    let Some(Value::Bytes(zone)) = values(&plain, WRITER_ZONE).last() else { return Ok(stripe_footer) };
-    let zone = str::from_utf8(zone)?;
-    if zone.parse::<chrono_tz::Tz>().is_ok() {
-        return Ok(stripe_footer);
-    }
-    if !zone.starts_with("GMT+") && !zone.starts_with("GMT-") {
-        return Err(Error::from(format!("the file was written in the time zone '{zone}', which is unknown")).into());
-    }
-    let utc = [&[(WRITER_ZONE << 3) | 2, 3][..], &b"UTC"[..]].concat();
-    let utc = if compression.is_some() { plain_chunk(&utc) } else { utc };
-    Ok([&stripe_footer[..], &utc[..]].concat().into())
-}
-
 /// A few bytes, as a compressed stream holds those that it left as they were.
 fn plain_chunk(bytes: &[u8]) -> Vec<u8> {
     [&[((bytes.len() as u8) << 1) | 1, 0, 0][..], bytes].concat()
@@ -150,16 +190,6 @@ mod tests {
         assert!(check_types(&list_of(1)).is_ok());
         assert!(check_types(&list_of(0)).is_err_and(|cause| cause.to_string().contains("malformed")));
         assert!(check_types(&list_of(2)).is_err_and(|cause| cause.to_string().contains("malformed")));
-    }
-
-    #[test]
-    fn a_fixed_offset_is_read_as_utc() {
-        let footer = with_known_zone(Bytes::from_static(b"\x1a\x09GMT+08:00"), None).unwrap();
-        assert_eq!(values(&footer, WRITER_ZONE).last(), Some(Value::Bytes(b"UTC")));
-        assert!(
-            with_known_zone(Bytes::from_static(b"\x1a\x04Mars"), None)
-                .is_err_and(|cause| cause.to_string().contains("'Mars', which is unknown"))
-        );
     }
 
     #[test]

@@ -2,31 +2,31 @@
 
 mod footers;
 mod statistics;
+mod streams;
+mod stripe;
 
-use std::collections::HashMap;
-use std::io;
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
-use arrow::datatypes::{DataType, FieldRef, Fields, Schema};
-use bytes::Bytes;
-use orc_rust::array_decoder::NaiveStripeDecoder;
-use orc_rust::projection::ProjectionMask;
-use orc_rust::reader::ChunkReader;
-use orc_rust::reader::metadata::{FileMetadata, read_metadata};
+use arrow::array::timezone::Tz;
+use arrow::array::{ArrayRef, AsArray};
+use orc_rust::reader::metadata::FileMetadata;
 use orc_rust::schema::{DataType as OrcType, NamedColumn};
 use orc_rust::statistics::TypeStatistics;
-use orc_rust::stripe::Stripe;
 use osmia_types::{Column, Error, HiveType};
 
-use crate::columnar::{Batches, Cause, FileCursor, Footer, Format, Leaf, NOT_ACID, Part, PartReader, Reading, Stored};
+use crate::columnar::times::Era;
+use crate::columnar::{Batches, Cause, FileCursor, Footer, Format, Leaf, Part, PartReader, Reading, Stored};
 use crate::filter::Summaries;
+use crate::settings::ORC_BY_POSITION;
 use crate::{InputFile, InputFormat, StorageHandler, Table};
 use statistics::Statistics;
+use stripe::Stripe;
 
 const FORMAT: Format =
-    Format { name: "ORC", magic: b"ORC", part: "stripe", prunes_fields: false, can_seek: false, open };
+    Format { name: "ORC", magic: b"ORC", part: "stripe", by_position: ORC_BY_POSITION, can_seek: false, open };
 
+const NOT_ACID: &str = "the file belongs to a Hive ACID (transactional) table, which is not supported; \
+                        copy its rows to a plain table in Hive";
 const ACID_COLUMNS: [&str; 6] = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"];
 
 pub(crate) struct Orc;
@@ -42,36 +42,8 @@ pub fn describe(file: &InputFile) -> osmia_types::Result<(Vec<Column>, u64)> {
     FORMAT.describe(file)
 }
 
-/// A file as the library reads it.
-struct Input<'a> {
-    source: &'a FileCursor,
-    /// What to give in place of the stripe footer at this offset.
-    stripe_footer: Option<(u64, Bytes)>,
-}
-
-impl ChunkReader for Input<'_> {
-    type T = FileCursor;
-
-    fn len(&self) -> u64 {
-        self.source.size()
-    }
-
-    fn get_read(&self, start: u64) -> io::Result<FileCursor> {
-        Ok(self.source.at(start))
-    }
-
-    fn get_bytes(&self, start: u64, length: u64) -> io::Result<Bytes> {
-        match &self.stripe_footer {
-            // An empty stream can start at the same offset.
-            Some((offset, footer)) if *offset == start && length > 0 => Ok(footer.clone()),
-            _ => self.source.range(start, length),
-        }
-    }
-}
-
-fn open(source: &FileCursor) -> Result<Footer, Cause> {
-    let writer = footers::check_tail(source)?;
-    let metadata = read_metadata(&mut Input { source, stripe_footer: None })?;
+fn open(source: &FileCursor, zone: Tz) -> Result<Footer, Cause> {
+    let (metadata, writer) = footers::read_tail(source)?;
     let columns = metadata.root_data_type().children();
     if columns.iter().map(NamedColumn::name).eq(ACID_COLUMNS) {
         return Err(Error::from(NOT_ACID).into());
@@ -79,23 +51,31 @@ fn open(source: &FileCursor) -> Result<Footer, Cause> {
     let is_placeholder = |name: &str| name.strip_prefix("_col").is_some_and(|number| number.parse::<u32>().is_ok());
     let stripes = metadata.stripe_metadatas().iter().enumerate();
     Ok(Footer {
-        fields: stored_fields(columns),
+        fields: stored_fields(columns, writer.is_julian),
         by_position: columns.iter().map(NamedColumn::name).all(is_placeholder),
         rows: metadata.number_of_rows(),
         parts: stripes.map(|(index, it)| Part { index, start: it.offset(), rows: it.number_of_rows() }).collect(),
-        reader: Arc::new(Stripes { source: source.clone(), metadata, writer }),
+        reader: Arc::new(Stripes { source: source.clone(), metadata, writer, zone }),
     })
 }
 
-fn stored_fields(columns: &[NamedColumn]) -> Vec<(String, Stored)> {
-    columns.iter().map(|column| (column.name().to_owned(), stored(column.data_type()))).collect()
+fn stored_fields(columns: &[NamedColumn], is_julian: bool) -> Vec<(String, Stored)> {
+    columns.iter().map(|column| (column.name().to_owned(), stored(column.data_type(), is_julian))).collect()
 }
 
-fn stored(orc: &OrcType) -> Stored {
+/// Hive 0.11's decimals had neither a precision nor a scale.
+fn decimal_type(precision: u32, scale: u32) -> (u8, u8) {
+    if precision == 0 { (38, 10) } else { (precision.min(38) as u8, scale.min(precision).min(38) as u8) }
+}
+
+fn stored(orc: &OrcType, is_julian: bool) -> Stored {
+    let part = |ty: &OrcType| Box::new(stored(ty, is_julian));
     let ty = match orc {
-        OrcType::Struct { children, .. } if !children.is_empty() => return Stored::Struct(stored_fields(children)),
-        OrcType::List { child, .. } => return Stored::Array(Box::new(stored(child))),
-        OrcType::Map { key, value, .. } => return Stored::Map(Box::new(stored(key)), Box::new(stored(value))),
+        OrcType::Struct { children, .. } if !children.is_empty() => {
+            return Stored::Struct(stored_fields(children, is_julian));
+        }
+        OrcType::List { child, .. } => return Stored::Array(part(child)),
+        OrcType::Map { key, value, .. } => return Stored::Map(part(key), part(value)),
         OrcType::Struct { .. } | OrcType::Union { .. } => None,
         OrcType::Boolean { .. } => Some(HiveType::Boolean),
         OrcType::Byte { .. } => Some(HiveType::TinyInt),
@@ -104,7 +84,10 @@ fn stored(orc: &OrcType) -> Stored {
         OrcType::Long { .. } => Some(HiveType::BigInt),
         OrcType::Float { .. } => Some(HiveType::Float),
         OrcType::Double { .. } => Some(HiveType::Double),
-        OrcType::Decimal { precision, scale, .. } => HiveType::primitive("decimal", &[*precision, *scale]).ok(),
+        OrcType::Decimal { precision, scale, .. } => {
+            let (precision, scale) = decimal_type(*precision, *scale);
+            Some(HiveType::Decimal(precision, scale))
+        }
         OrcType::String { .. } => Some(HiveType::String),
         OrcType::Varchar { max_length, .. } => {
             Some(HiveType::primitive("varchar", &[*max_length]).unwrap_or(HiveType::String))
@@ -117,29 +100,22 @@ fn stored(orc: &OrcType) -> Stored {
         OrcType::Timestamp { .. } | OrcType::TimestampWithLocalTimezone { .. } => Some(HiveType::Timestamp),
     };
     let reading = match orc {
-        OrcType::Timestamp { .. } => Reading::WallClock,
+        OrcType::Timestamp { .. } | OrcType::Date { .. } => Reading::Time(Era { is_julian, ..Era::WALL }),
+        OrcType::TimestampWithLocalTimezone { .. } => {
+            Reading::Time(Era { is_julian, has_old_offsets: is_julian, ..Era::default() })
+        }
         OrcType::Float { .. } => Reading::Digits,
         _ => Reading::Plain,
     };
     Stored::Leaf(Leaf { index: orc.column_index(), ty, reading })
 }
 
-/// The library gives times as 128-bit nanoseconds if asked for this decimal. Any other form overflows or is too coarse.
-fn with_wide_times(field: &FieldRef) -> FieldRef {
-    let data_type = match field.data_type() {
-        DataType::Timestamp(..) => DataType::Decimal128(38, 9),
-        DataType::List(element) => DataType::List(with_wide_times(element)),
-        DataType::Map(entries, sorted) => DataType::Map(with_wide_times(entries), *sorted),
-        DataType::Struct(fields) => DataType::Struct(fields.iter().map(with_wide_times).collect()),
-        _ => return field.clone(),
-    };
-    Arc::new(field.as_ref().clone().with_data_type(data_type))
-}
-
 struct Stripes {
     source: FileCursor,
     metadata: FileMetadata,
     writer: footers::Writer,
+    /// The session's.
+    zone: Tz,
 }
 
 impl Stripes {
@@ -175,18 +151,14 @@ impl PartReader for Stripes {
     }
 
     fn read(&self, part: usize, leaves: &[usize], _first_row: u64, batch_size: usize) -> Result<Batches, Cause> {
-        let root = self.metadata.root_data_type();
-        let types = root.children().iter().map(NamedColumn::data_type);
-        let wanted = types.filter(|ty| ty.all_indices().iter().any(|index| leaves.contains(index)));
-        let root = root.project(&ProjectionMask::roots(root, wanted.map(OrcType::column_index)));
-        let fields: Fields = root.create_arrow_schema(&HashMap::new()).fields().iter().map(with_wide_times).collect();
-
         let about = self.metadata.stripe_metadatas().get(part).ok_or("the file does not list it")?;
-        let footer = self.source.range(about.footer_offset(), about.footer_length())?;
-        let footer = footers::with_known_zone(footer, self.metadata.compression())?;
-        let mut input = Input { source: &self.source, stripe_footer: Some((about.footer_offset(), footer)) };
-        let stripe = Stripe::new(&mut input, &self.metadata, &root, about)?;
-        let batches = NaiveStripeDecoder::new(stripe, Arc::new(Schema::new(fields)), batch_size)?;
-        Ok(Box::new(batches.map(|batch| batch.map_err(Into::into))))
+        let stripe = Stripe::new(&self.source, &self.writer, about, self.zone, leaves)?;
+        let mut decoder = stripe.fields(self.metadata.root_data_type().children())?;
+        let rows = about.number_of_rows() as usize;
+        Ok(Box::new(
+            (0..rows)
+                .step_by(batch_size)
+                .map(move |first| Ok(decoder(batch_size.min(rows - first))?.as_struct().into())),
+        ))
     }
 }

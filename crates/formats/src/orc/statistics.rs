@@ -142,7 +142,7 @@ impl Statistics<'_> {
         if !self.writer.has_sound_blooms || matches!(self.ty, OrcType::Byte { .. }) || stripe.index_length() == 0 {
             return Ok(true);
         }
-        let plain = |start, length| decompress(self.source.range(start, length)?, self.file.compression());
+        let plain = |start, length| decompress(self.source.range(start, length)?, self.writer.compression);
         let (footer, mut start) = (plain(stripe.footer_offset(), stripe.footer_length())?, stripe.offset());
         for stream in messages(&footer, STREAMS) {
             let length = number(stream, STREAM_LENGTH);

@@ -10,12 +10,13 @@ use arrow::array::{Array, ArrayRef, AsArray, UInt32Array, new_null_array};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::concat;
 use bytes::Bytes;
+use osmia_records::Codec;
 use parquet::basic::{Compression, Encoding};
 use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
-use super::plain::{Pick, Plain};
+use super::plain::{ForTheLibrary, Pick, Plain};
 use super::runs::Runs;
 use crate::columnar::{Cause, FileCursor, FlatColumn};
 use crate::filter::{Dictionary, Values};
@@ -26,8 +27,8 @@ pub(super) struct Chunk {
     pages: SerializedPageReader<FileCursor>,
     plain: Plain,
     is_optional: bool,
-    /// The library is told that such pages are not compressed, since our decoder is quicker.
-    is_snappy: bool,
+    /// The library is told that such pages are not compressed. Our snappy is quicker, and its LZ4 fails on large pages.
+    own_codec: Option<Compression>,
     rows: u64,
     dictionary: Option<Arc<Dictionary>>,
     /// Has the rows from `at` to `end`.
@@ -49,16 +50,20 @@ enum Stored {
 
 impl Chunk {
     pub fn new(source: &FileCursor, chunk: &ColumnChunkMetaData, rows: u64, plain: Plain) -> Result<Self, Cause> {
-        let is_snappy = chunk.compression() == Compression::SNAPPY;
+        let own_codec = Some(chunk.compression()).filter(|it| matches!(it, Compression::SNAPPY | Compression::LZ4));
         let told = chunk.clone().into_builder();
-        let told = if is_snappy { told.set_compression(Compression::UNCOMPRESSED) } else { told }.build()?;
+        let told = if own_codec.is_some() { told.set_compression(Compression::UNCOMPRESSED) } else { told }.build()?;
         let pages = SerializedPageReader::new(Arc::new(source.clone()), &told, rows as usize, None)?;
         let is_optional = chunk.column_descr().max_def_level() > 0;
-        Ok(Self { pages, plain, is_optional, is_snappy, rows, dictionary: None, page: None, at: 0, end: 0 })
+        Ok(Self { pages, plain, is_optional, own_codec, rows, dictionary: None, page: None, at: 0, end: 0 })
     }
 
     fn decompressed(&self, bytes: Bytes) -> Result<Bytes, Cause> {
-        Ok(if self.is_snappy && !bytes.is_empty() { osmia_records::snappy_block(&bytes)?.into() } else { bytes })
+        Ok(match self.own_codec.filter(|_| !bytes.is_empty()) {
+            None => bytes,
+            Some(Compression::SNAPPY) => osmia_records::snappy_block(&bytes)?.into(),
+            Some(_) => osmia_records::decompressed(Codec::HadoopLz4, &bytes).map_err(|_| ForTheLibrary)?.into(),
+        })
     }
 
     /// Moves on to `row`. Returns whether its page is of a kind that can be read here.
@@ -153,7 +158,13 @@ impl Chunk {
 }
 
 impl FlatColumn for Chunk {
-    fn read(&mut self, rows: Range<u64>, mut chosen: Option<&[u32]>) -> Result<Option<Values>, Cause> {
+    fn read(&mut self, rows: Range<u64>, chosen: Option<&[u32]>) -> Result<Option<Values>, Cause> {
+        self.read_pages(rows, chosen).or_else(|cause| if cause.is::<ForTheLibrary>() { Ok(None) } else { Err(cause) })
+    }
+}
+
+impl Chunk {
+    fn read_pages(&mut self, rows: Range<u64>, mut chosen: Option<&[u32]>) -> Result<Option<Values>, Cause> {
         let (mut pieces, mut next) = (Vec::new(), rows.start);
         while next < rows.end && chosen.is_none_or(|chosen| !chosen.is_empty()) {
             // Pages before the next chosen row are passed over.

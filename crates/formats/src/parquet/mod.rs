@@ -1,10 +1,12 @@
 //! STORED AS PARQUET.
 
 mod bounds;
+mod eras;
 mod flat;
 mod layout;
 mod plain;
 mod runs;
+mod schema;
 mod statistics;
 mod writer;
 
@@ -12,29 +14,37 @@ use std::io::BufReader;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
-use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema};
+use arrow::array::timezone::Tz;
+use arrow::datatypes::{DataType, Field, Fields, Schema};
 use bytes::Bytes;
-use osmia_types::{Column, HiveType};
+use osmia_types::{Column, Error};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
-use parquet::basic::{ConvertedType, Encoding, Type as Physical};
+use parquet::basic::Encoding;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{
     ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
 };
 use parquet::file::reader::{ChunkReader, Length};
-use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor, Type, TypePtr};
+use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor};
 
-use crate::columnar::{
-    Batches, Cause, FileCursor, FlatColumn, Footer, Format, Leaf, Part, PartReader, Reading, Stored,
-};
+use crate::columnar::{Batches, Cause, FileCursor, FlatColumn, Footer, Format, Part, PartReader};
 use crate::filter::Summaries;
+use crate::settings::PARQUET_BY_POSITION;
 use crate::{InputFile, InputFormat, OutputFormat, StorageHandler, Table};
+use eras::Eras;
 use plain::Plain;
+use schema::{Leaves, as_view, for_the_library};
 use statistics::Statistics;
 
-const FORMAT: Format =
-    Format { name: "PARQUET", magic: b"PAR1", part: "row group", prunes_fields: true, can_seek: true, open };
+const FORMAT: Format = Format {
+    name: "PARQUET",
+    magic: b"PAR1",
+    part: "row group",
+    by_position: PARQUET_BY_POSITION,
+    can_seek: true,
+    open,
+};
 
 pub(crate) struct Parquet;
 
@@ -72,24 +82,32 @@ impl ChunkReader for FileCursor {
     }
 }
 
-fn open(source: &FileCursor) -> Result<Footer, Cause> {
+fn open(source: &FileCursor, _: Tz) -> Result<Footer, Cause> {
+    if source.size() >= 4 && source.range(source.size() - 4, 4)? == b"PARE"[..] {
+        return Err(Error::from("the Parquet file is encrypted, which is not supported").into());
+    }
     let original = ParquetMetaDataReader::new().parse_and_finish(source)?;
     let (about, groups) = (original.file_metadata(), original.row_groups());
     let parts = groups.iter().enumerate().map(|(index, group)| part(index, group)).collect::<Result<Vec<_>, _>>()?;
 
     // Without the Arrow schema that some writers embed, large lists, dictionaries and the like come as plain types.
     // The library caps its batches at the file's count of rows, which some writers leave at 0.
-    let schema = Arc::new(SchemaDescriptor::new(with_raw_int96(&about.schema_descr().root_schema_ptr())));
+    let schema = Arc::new(SchemaDescriptor::new(for_the_library(&about.schema_descr().root_schema_ptr())?));
     let (writer, orders) = (about.created_by().map(str::to_owned), about.column_orders().cloned());
     let plain = FileMetaData::new(about.version(), i64::MAX, writer, None, schema, orders);
     let about = about.clone();
     let plain = Arc::new(ParquetMetaData::new(plain, original.into_builder().take_row_groups()));
     let inferred = ArrowReaderMetadata::try_new(plain.clone(), ArrowReaderOptions::new())?;
-    let fields = Leaves { schema: about.schema_descr(), next: 0 }.fields(inferred.schema().fields())?;
+    let fields =
+        Leaves { schema: about.schema_descr(), eras: Eras::of(&about)?, next: 0 }.fields(inferred.schema().fields())?;
 
     let views = Schema::new(inferred.schema().fields().iter().map(as_view).collect::<Fields>());
     let views = ArrowReaderMetadata::try_new(plain, ArrowReaderOptions::new().with_schema(Arc::new(views)));
-    let reader = Arc::new(RowGroups { source: source.clone(), metadata: views.unwrap_or(inferred) });
+    let reader = Arc::new(RowGroups {
+        source: source.clone(),
+        metadata: views.unwrap_or(inferred),
+        own: about.schema_descr_ptr(),
+    });
     Ok(Footer { fields, by_position: false, rows: u64::try_from(about.num_rows()).unwrap_or(0), parts, reader })
 }
 
@@ -101,97 +119,11 @@ fn part(index: usize, group: &RowGroupMetaData) -> Result<Part, Cause> {
     Ok(Part { index, start: u64::try_from(start).unwrap_or(0), rows })
 }
 
-/// The library wraps an INT96 outside the years 1677 to 2262. Twelve plain bytes are encoded alike, and lose nothing.
-fn with_raw_int96(ty: &TypePtr) -> TypePtr {
-    match ty.as_ref() {
-        Type::GroupType { basic_info, fields } => Arc::new(Type::GroupType {
-            basic_info: basic_info.clone(),
-            fields: fields.iter().map(with_raw_int96).collect(),
-        }),
-        Type::PrimitiveType { basic_info, physical_type: Physical::INT96, .. } => Arc::new(Type::PrimitiveType {
-            basic_info: basic_info.clone(),
-            physical_type: Physical::FIXED_LEN_BYTE_ARRAY,
-            type_length: 12,
-            scale: -1,
-            precision: -1,
-        }),
-        Type::PrimitiveType { .. } => ty.clone(),
-    }
-}
-
-/// Reading straight into views saves a copy of each value.
-fn as_view(field: &FieldRef) -> Field {
-    let field = field.as_ref().clone();
-    match field.data_type() {
-        DataType::Utf8 => field.with_data_type(DataType::Utf8View),
-        DataType::Binary => field.with_data_type(DataType::BinaryView),
-        _ => field,
-    }
-}
-
-/// Walks the library's reading of a schema, which has settled the legacy list and map layouts, in step with the file's
-/// leaves.
-struct Leaves<'a> {
-    schema: &'a SchemaDescriptor,
-    next: usize,
-}
-
-impl Leaves<'_> {
-    fn fields(&mut self, fields: &Fields) -> Result<Vec<(String, Stored)>, Cause> {
-        fields.iter().map(|field| Ok((field.name().clone(), self.stored(field.data_type())?))).collect()
-    }
-
-    fn stored(&mut self, data_type: &DataType) -> Result<Stored, Cause> {
-        const MALFORMED: &str = "its schema is malformed";
-        Ok(match data_type {
-            DataType::Struct(fields) => Stored::Struct(self.fields(fields)?),
-            DataType::List(element) => Stored::Array(Box::new(self.stored(element.data_type())?)),
-            DataType::Map(entries, _) => {
-                let DataType::Struct(entry) = entries.data_type() else { return Err(MALFORMED.into()) };
-                let [key, value] = &entry[..] else { return Err(MALFORMED.into()) };
-                Stored::Map(Box::new(self.stored(key.data_type())?), Box::new(self.stored(value.data_type())?))
-            }
-            _ => {
-                let index = self.next;
-                self.next += 1;
-                let ty = hive_type(data_type, self.schema.columns().get(index).ok_or(MALFORMED)?);
-                let reading = match data_type {
-                    DataType::Timestamp(_, None) => Reading::WallClock,
-                    _ => Reading::Plain,
-                };
-                Stored::Leaf(Leaf { index, ty, reading })
-            }
-        })
-    }
-}
-
-fn hive_type(data_type: &DataType, column: &ColumnDescriptor) -> Option<HiveType> {
-    Some(match data_type {
-        _ if column.physical_type() == Physical::INT96 => HiveType::Timestamp,
-        DataType::Null => HiveType::Void,
-        DataType::Boolean => HiveType::Boolean,
-        DataType::Int8 => HiveType::TinyInt,
-        DataType::Int16 | DataType::UInt8 => HiveType::SmallInt,
-        DataType::Int32 | DataType::UInt16 | DataType::Time32(_) => HiveType::Int,
-        DataType::Int64 | DataType::UInt32 | DataType::Time64(_) => HiveType::BigInt,
-        DataType::UInt64 => HiveType::Decimal(20, 0),
-        DataType::Float16 | DataType::Float32 => HiveType::Float,
-        DataType::Float64 => HiveType::Double,
-        DataType::Decimal128(precision, scale) | DataType::Decimal256(precision, scale) => {
-            HiveType::Decimal((*precision).min(38), u8::try_from(*scale).ok()?.min(38))
-        }
-        DataType::Utf8 => HiveType::String,
-        DataType::Binary if column.converted_type() == ConvertedType::ENUM => HiveType::String,
-        DataType::Binary | DataType::FixedSizeBinary(_) => HiveType::Binary,
-        DataType::Date32 => HiveType::Date,
-        DataType::Timestamp(..) => HiveType::Timestamp,
-        _ => return None,
-    })
-}
-
 struct RowGroups {
     source: FileCursor,
     metadata: ArrowReaderMetadata,
+    /// As the file has it, and not as the library is told.
+    own: SchemaDescPtr,
 }
 
 impl RowGroups {
@@ -216,7 +148,8 @@ impl PartReader for RowGroups {
             .with_row_groups(vec![part])
             .with_projection(ProjectionMask::leaves(self.metadata.parquet_schema(), leaves.iter().copied()))
             .with_batch_size(batch_size.min(rows as usize));
-        Ok(Box::new(if first_row > 0 { reader.with_offset(first_row as usize) } else { reader }.build()?))
+        let batches = if first_row > 0 { reader.with_offset(first_row as usize) } else { reader }.build()?;
+        Ok(Box::new(batches.map(|batch| Ok(batch?))))
     }
 
     fn flat_column(&self, part: usize, leaf: usize) -> Result<Option<Box<dyn FlatColumn>>, Cause> {
@@ -226,7 +159,9 @@ impl PartReader for RowGroups {
             use Encoding::{BYTE_STREAM_SPLIT, DELTA_BINARY_PACKED, DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY};
             matches!(encoding, DELTA_BINARY_PACKED | DELTA_LENGTH_BYTE_ARRAY | DELTA_BYTE_ARRAY | BYTE_STREAM_SPLIT)
         };
-        let plain = Plain::new(&column, self.field(leaf).data_type()).filter(|_| !chunk.encodings().any(is_other));
+        let is_text = schema::is_text(self.own.column(leaf).self_type());
+        let plain = Plain::new(&column, if is_text { &DataType::Utf8View } else { self.field(leaf).data_type() })
+            .filter(|_| !chunk.encodings().any(is_other));
         let Some(plain) = plain else { return Ok(None) };
         Ok(Some(Box::new(flat::Chunk::new(&self.source, chunk, group.num_rows() as u64, plain)?)))
     }

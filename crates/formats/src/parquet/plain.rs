@@ -135,6 +135,11 @@ impl Plain {
     }
 }
 
+/// A page that need not be damaged: its text is not UTF-8, or its LZ4 is not in Hadoop's frames.
+#[derive(Debug, thiserror::Error)]
+#[error("the page is left to the library")]
+pub(super) struct ForTheLibrary;
+
 #[inline(always)]
 fn length_at(bytes: &[u8], at: usize) -> Option<usize> {
     Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize)
@@ -154,7 +159,7 @@ fn views<T: ByteViewType>(bytes: &Bytes, Pick { count, places, nulls }: Pick) ->
             (at, reached) = (at + 4 + length_at(bytes, at).ok_or(TOO_FEW)?, reached + 1);
         }
         let appended = views.try_append_view(block, at as u32 + 4, length_at(bytes, at).ok_or(TOO_FEW)? as u32);
-        appended.map_err(|_| "encountered non UTF-8 data")?;
+        appended.map_err(|_| ForTheLibrary)?;
     }
     Ok(Arc::new(views.finish()))
 }

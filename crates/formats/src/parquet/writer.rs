@@ -19,7 +19,8 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnDescPtr, ColumnPath, SchemaDescriptor, TypePtr};
 
 use super::bounds::TextBounds;
-use super::{layout, with_raw_int96};
+use super::layout;
+use super::schema::with_raw_int96;
 use crate::handler::write_failure;
 use crate::settings::PARQUET_COMPRESSION;
 use crate::{FileWriter, OutputFormat, Table, choose};

@@ -219,3 +219,9 @@ pub(crate) fn decompress(codec: Codec, stored: &[u8], max_size: usize, plain: &m
         .map_err(|stop| stop.describe(codec))?;
     if plain.len() > max_size { Err(too_large("a decompressed record or block", max_size)) } else { Ok(()) }
 }
+
+/// The plain form of one complete stream.
+pub fn decompressed(codec: Codec, stored: &[u8]) -> Result<Vec<u8>, String> {
+    let mut plain = Buffer::default();
+    decompress(codec, stored, crate::DEFAULT_MAX_SIZE, &mut plain).map(|()| plain.to_vec())
+}

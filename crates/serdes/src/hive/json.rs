@@ -30,13 +30,15 @@ pub fn openx_json(table: &Definition<'_>) -> Made {
         .properties
         .iter()
         .filter_map(|(property, key)| Some((property.strip_prefix("mapping.")?.to_lowercase(), key.to_lowercase())));
-    let json = Json {
+    let mut json = Json {
         mappings: mappings.collect(),
         lowers_map_keys: true,
+        promotes_to_arrays: true,
         allows_blank_lines: true,
         allows_malformed: table.flag("ignore.malformed.json"),
         ..Json::new(table, true_or_false)?
     };
+    json.spelling.times.allow_openx();
     serde(json, table)
 }
 
@@ -44,6 +46,8 @@ pub(super) struct Json {
     /// The key of each column or field that doesn't go by its name.
     mappings: HashMap<String, String>,
     pub lowers_map_keys: bool,
+    /// A lone value stands for an array of it.
+    promotes_to_arrays: bool,
     allows_blank_lines: bool,
     allows_malformed: bool,
     pub spelling: Spelling,
@@ -61,6 +65,7 @@ impl Json {
         Ok(Self {
             mappings: HashMap::new(),
             lowers_map_keys: false,
+            promotes_to_arrays: false,
             allows_blank_lines: table.flag("text.null.empty.line"),
             allows_malformed: false,
             spelling: Spelling { integer: truncated, boolean, base64, lazy: false, times: TimeFormats::of(table)? },
@@ -166,6 +171,10 @@ impl Syntax for Json {
         match ty {
             HiveType::Struct(fields) => self.members(source, &mut scanner, fields, parts),
             HiveType::Map(..) => scanner.object(0, |key, value| parts.extend([key, value])),
+            _ if self.promotes_to_arrays && scanner.peek() != Some(b'[') => {
+                parts.push(cell);
+                Some(())
+            }
             _ => scanner.array(0, |item| parts.push(item)),
         }
     }

@@ -99,6 +99,16 @@ fn openx_maps_keys_and_may_ignore_bad_lines() {
 }
 
 #[test]
+fn openx_takes_a_lone_element_and_its_own_times() {
+    let serde = table(openx_json, "l:array<string>,t:timestamp", &[]);
+    let times = [r#""2026-02-03T04:05:06.25Z""#, r#""2026-02-03T06:05:06.25+0200""#, r#""2026-02-03T04:05:06.25""#];
+    for time in times.into_iter().chain(["1770091506250", "1770091506.25"]) {
+        assert_eq!(read(&serde, format!(r#"{{"l":"a","t":{time}}}"#)).unwrap(), r#"["a"]|2026-02-03 04:05:06.25"#);
+    }
+    assert_eq!(read(&serde, r#"{"l":null,"t":1770091506}"#).unwrap(), "NULL|2026-02-03 04:05:06");
+}
+
+#[test]
 fn text_cells_may_hold_the_field_delimiter() {
     let serde = table(columnar, "a:string,b:array<int>,c:string,d:int", &[]);
     assert_eq!(read(&serde, rc_row(&[b"x\x01y", b"1\x022", b"\\N"])).unwrap(), "x\x01y|[1,2]|NULL|NULL");

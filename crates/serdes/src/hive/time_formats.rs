@@ -1,7 +1,7 @@
 //! `timestamp.formats`. Hive reads these with Joda-Time, which is strict where the date functions' patterns are not:
 //! the whole text has to match, and the date has to exist.
 
-use chrono::{Datelike, NaiveDate, Utc};
+use chrono::{DateTime, Datelike, NaiveDate, Utc};
 use osmia_types::{Clock, OutOfRange, parse};
 
 use super::Definition;
@@ -21,6 +21,7 @@ pub(super) struct TimeFormats(Vec<Format>);
 
 enum Format {
     Millis,
+    OpenX,
     Pattern(Vec<Step>),
 }
 
@@ -60,10 +61,16 @@ impl TimeFormats {
         list.split(',').filter(|pattern| !pattern.is_empty()).map(format).collect::<Result<Vec<_>, String>>().map(Self)
     }
 
+    /// Adds the forms that OpenX's JsonSerDe takes.
+    pub fn allow_openx(&mut self) {
+        self.0.push(Format::OpenX);
+    }
+
     #[inline]
     pub fn ticks(&self, text: &[u8], clock: &Clock) -> Option<Ticks> {
         let custom = self.0.iter().find_map(|format| match format {
             Format::Millis => millis(text, clock),
+            Format::OpenX => iso(text, clock).or_else(|| count(text, clock)),
             Format::Pattern(steps) => follow(steps, text, clock),
         });
         custom.or_else(|| Some(clock.ticks_at(parse::timestamp(text)?)))
@@ -76,8 +83,27 @@ impl TimeFormats {
 }
 
 fn millis(text: &[u8], clock: &Clock) -> Option<Ticks> {
-    let millis = parse::integer(text)?;
-    Some(clock.ticks(millis.div_euclid(1000), millis.rem_euclid(1000) * 1_000_000))
+    Some(at_millis(parse::integer(text)?, clock))
+}
+
+fn at_millis(millis: i64, clock: &Clock) -> Ticks {
+    clock.ticks(millis.div_euclid(1000), millis.rem_euclid(1000) * 1_000_000)
+}
+
+/// ISO 8601. OpenX shows the time in UTC, whatever the session's zone.
+fn iso(text: &[u8], clock: &Clock) -> Option<Ticks> {
+    let text = str::from_utf8(text).ok().filter(|text| text.contains('T'))?;
+    let utc = text.parse::<DateTime<Utc>>().map(|time| time.naive_utc()).or_else(|_| text.parse());
+    Some(clock.ticks_at(utc.ok()?))
+}
+
+/// Seconds since 1970, or milliseconds if it is whole and has 13 characters or more.
+fn count(text: &[u8], clock: &Clock) -> Option<Ticks> {
+    let millis = match text.contains(&b'.') {
+        true => (parse::double(text)? * 1000.0) as i64,
+        false => parse::integer(text)? * if text.len() < 13 { 1000 } else { 1 },
+    };
+    Some(at_millis(millis, clock))
 }
 
 fn compile(pattern: &str) -> Result<Vec<Step>, String> {

@@ -16,7 +16,7 @@ use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use object_store::aws::AmazonS3;
 use object_store::list::{PaginatedListOptions, PaginatedListResult, PaginatedListStore};
 use object_store::path::Path as Key;
-use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, PutOptions, PutPayload};
+use object_store::{ListResult, ObjectMeta, ObjectStore, ObjectStoreExt, PutMode, PutOptions, PutPayload};
 use objects::{S3Object, S3Parts};
 
 use crate::config::Config;
@@ -30,6 +30,8 @@ const FOLDER_MARKER: &str = ".osmia-folder";
 const FOREIGN_MARKER: &str = "_$folder$";
 /// Of an object that the server copies in one request.
 const LARGEST_COPY: u64 = 5 << 30;
+/// The entries that a listing gives at once.
+const FULL_PAGE: usize = 1000;
 /// Of an upload.
 const MOST_PARTS: u64 = 10_000;
 
@@ -71,6 +73,26 @@ impl S3 {
             ErrorKind::NotFound => io::Error::other(format!("{error}, in answer to a listing; check the endpoint")),
             _ => error,
         })
+    }
+
+    /// A server that knows only the first version of listing ends a page without a token, and the library hides that
+    /// there is more. Such a server doesn't know `start-after` either.
+    fn require_last(&self, folder: &Path, page: &ListResult) -> io::Result<()> {
+        let names = |page: &ListResult| -> Vec<String> {
+            let objects = page.objects.iter().map(|object| object.location.to_string());
+            objects.chain(page.common_prefixes.iter().map(|prefix| format!("{prefix}/"))).collect()
+        };
+        if page.objects.len() + page.common_prefixes.len() < FULL_PAGE {
+            return Ok(());
+        }
+        let last = names(page).into_iter().max();
+        let after = self.page(folder, PaginatedListOptions { offset: last.clone(), ..one_level(None) })?;
+        if names(&after.result).into_iter().all(|name| Some(name) == last) {
+            return Ok(());
+        }
+        Err(io::Error::other(
+            "the server's listing ends early, with no token for the rest; it must support ListObjectsV2",
+        ))
     }
 
     fn put(&self, path: &Path, bytes: Bytes, mode: PutMode) -> io::Result<()> {
@@ -156,6 +178,7 @@ impl Store for S3 {
             contents.files.extend(files);
             token = page_token.filter(|token| !token.is_empty());
             if token.is_none() {
+                self.require_last(folder, &result)?;
                 return if exists { Ok(contents) } else { Err(io::Error::new(ErrorKind::NotFound, "no such folder")) };
             }
         }

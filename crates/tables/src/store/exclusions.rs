@@ -50,9 +50,12 @@ impl Exclusions {
     pub fn leave_out(&self, path: &Path) -> bool {
         let name = path.file_name().map_or(&[][..], |name| name.as_encoded_bytes());
         // hadoop-lzo keeps its indexes beside the data.
-        matches!(name, [b'_' | b'.', ..])
-            || name.ends_with(b".lzo.index")
-            || (!self.globs.is_empty() && self.matches(path.strip_prefix(&self.root).unwrap_or(path)))
+        matches!(name, [b'_' | b'.', ..]) || name.ends_with(b".lzo.index") || self.name(path)
+    }
+
+    /// Whether the globs match it.
+    pub(super) fn name(&self, path: &Path) -> bool {
+        !self.globs.is_empty() && self.matches(path.strip_prefix(&self.root).unwrap_or(path))
     }
 
     /// Whether the globs match a partition's folder, or one between it and the table's.

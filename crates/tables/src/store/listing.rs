@@ -2,12 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use osmia_stores::{Contents, is_absent};
 use osmia_types::{Error, ErrorKind, Result};
 
 use super::exclusions::compile;
 use super::file::unreadable;
+use super::lakehouse;
 use super::{
     Exclusions, FileMeta, Stores, ancestors, at, for_each, in_parallel, is_folder, is_local, location_of, path_exists,
     path_of,
@@ -70,12 +72,23 @@ pub fn list_each(stores: &Stores, locations: &[&str], exclusions: &Exclusions) -
 /// What is not left out of a folder, with the files in name order. A file holds itself.
 fn contents(stores: &Stores, path: &Path, exclusions: &Exclusions, tracker: &Tracker) -> Result<Option<Contents>> {
     tracker.check()?;
-    let listed = at(stores, path, |store| match store.list(path, &|entry| !exclusions.leave_out(entry)) {
+    let refusal = OnceLock::new();
+    let keep = |entry: &Path| match lakehouse::kind_with(entry) {
+        Some(kind) => {
+            if !exclusions.name(entry) {
+                refusal.get_or_init(|| lakehouse::refusal(entry, kind));
+            }
+            false
+        }
+        None => !exclusions.leave_out(entry),
+    };
+    let listed = at(stores, path, |store| match store.list(path, &keep) {
         Err(error) if is_absent(&error) => {
             Ok(store.file(path)?.map(|file| Contents { files: vec![file], ..Contents::default() }))
         }
         listed => listed.map(Some),
     })?;
+    refusal.into_inner().map_or(Ok(()), Err)?;
     let Some(mut contents) = listed else { return Ok(None) };
     if let Some((path, error)) = contents.failures.iter().min_by(|a, b| a.0.cmp(&b.0)) {
         return Err(unreadable(&location_of(path), error));

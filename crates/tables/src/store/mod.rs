@@ -4,6 +4,7 @@
 
 mod exclusions;
 mod file;
+mod lakehouse;
 mod listing;
 mod parallel;
 
@@ -15,6 +16,7 @@ use osmia_types::{Error, ErrorKind, Result};
 
 pub use exclusions::Exclusions;
 pub use file::{SMALL_FILE, open, open_whole, require_closed};
+pub use lakehouse::require_plain;
 pub(crate) use listing::expand_glob;
 pub use listing::{list_each, list_files, list_folders, list_pattern};
 pub use osmia_stores::{FileMeta, Stores, ancestors, is_local, location_of, path_of, real};

@@ -1,0 +1,63 @@
+//! Folders that hold replaced and deleted rows beside the live ones, which only their own log tells apart.
+
+use std::path::Path;
+
+use osmia_types::Error;
+
+use super::{Exclusions, Stores, is_folder, location_of, path_of};
+
+/// Each lies in the table's own folder, and so beside those of its partitions.
+const LOGS: [(&str, &str); 2] = [("_delta_log", "Delta"), (".hoodie", "Hudi")];
+
+/// The kind of table that has such an entry in a folder.
+pub(super) fn kind_with(entry: &Path) -> Option<&'static str> {
+    let name = str::from_utf8(entry.as_os_str().as_encoded_bytes().rsplit(|byte| *byte == b'/').next()?).ok()?;
+    if name.contains(".metadata.json") && entry.parent()?.ends_with("metadata") {
+        return Some("Iceberg");
+    }
+    LOGS.iter().find(|(log, _)| *log == name).map(|(_, kind)| *kind).or(is_acid(name).then_some("Hive ACID"))
+}
+
+/// Such as `base_0000005`, `delta_0000001_0000001_0000` or `delete_delta_0000002_0000002_v0000009`.
+fn is_acid(name: &str) -> bool {
+    let is_id = |word: &str| word.len() == 7 && word.bytes().all(|digit| digit.is_ascii_digit());
+    let ids = |ids: &str, count| ids.split('_').take(count).filter(|word| is_id(word)).count() == count;
+    name.strip_prefix("base_").is_some_and(|rest| ids(rest, 1))
+        || name.trim_start_matches("delete_").strip_prefix("delta_").is_some_and(|rest| ids(rest, 2))
+}
+
+pub(super) fn refusal(entry: &Path, kind: &str) -> Error {
+    let message = format!(
+        "this belongs to a table of {kind}, which is not supported: its files also hold rows that were replaced or \
+         deleted. Copy its rows to a plain table with the engine that wrote it"
+    );
+    Error::from(message).in_file(&location_of(entry), None)
+}
+
+/// For a table whose own folder is not listed. One that can't be looked into is given the benefit of the doubt.
+pub fn require_plain(stores: &Stores, location: &str, exclusions: &Exclusions) -> Result<(), Error> {
+    for (name, kind) in LOGS {
+        let log = path_of(location).join(name);
+        if is_folder(stores, &log).unwrap_or(false) && !exclusions.name(&log) {
+            return Err(refusal(&log, kind));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_is_known_by_its_names() {
+        let kind = |path: &str| kind_with(&Path::new("/t").join(path));
+        for name in ["base_0000005", "base_0000005_v9", "delta_0000001_0000002_0000", "delete_delta_0000002_0000002"] {
+            assert_eq!(kind(name), Some("Hive ACID"), "{name}");
+        }
+        assert_eq!(kind("metadata/00001-a.gz.metadata.json"), Some("Iceberg"));
+        for name in ["base_2024", "base_20240101", "delta_0000001", "kind=delta_0000001_0000001", "a.metadata.json"] {
+            assert_eq!(kind(name), None, "{name}");
+        }
+    }
+}
