@@ -134,9 +134,13 @@ fn percent_explained(model: &Model, records: &[Vec<u8>]) -> u64 {
 }
 
 /// Messages with no lengths between them pass for one, in which the last value of each field hides the others.
-pub fn check_not_run_together(framing: &Framing, model: &Model, records: &[Vec<u8>]) -> Result<()> {
-    let mut whole_files = records.iter().filter(|_| *framing == Framing::Single);
-    match whole_files.find_map(|record| model.recurring_field(record)) {
+pub fn check_not_run_together(
+    framing: &Framing,
+    model: &Model,
+    records: impl IntoIterator<Item: AsRef<[u8]>>,
+) -> Result<()> {
+    let mut whole_files = records.into_iter().take_while(|_| *framing == Framing::Single);
+    match whole_files.find_map(|record| model.recurring_field(record.as_ref())) {
         Some(field) => Err(format!(
             "a file seems to hold several messages with no lengths, which can't be told apart: the field {field} of {} \
              comes more than once. To merge each file into one row, give the property 'framing'='single'",

@@ -128,13 +128,15 @@ fn guess_within(name: &str, start: &[u8], whole: bool, enough: usize) -> (Vec<Gu
 /// None, unless those that the first frames hint at explain more.
 fn best_extras(options: &Options, plain: &[u8], whole: bool) -> (Extras, Fit) {
     let mut best = (Extras::default(), Fit::of(options, plain, whole));
+    // A record that zstd left as it was parses as protobuf too, with the frame's header for two more fields.
+    let enough = best.1.records.max(1);
+    let rank =
+        |extras: &Extras, fit: &Fit| (extras.codec.is_some() && fit.records >= enough, fit.good_bytes, fit.clean);
     for extras in hinted_extras(options, plain, whole) {
         let fit = Fit::of(&Options { extras: extras.clone(), ..options.clone() }, plain, whole);
         // A file that is cut one byte into a frame must not pass for whole.
         let is_usual = matches!(extras.separator.as_str(), "" | "\n" | "\r\n");
-        if (fit.good_bytes, fit.clean) > (best.1.good_bytes, best.1.clean)
-            && (is_usual || fit.records >= CONVINCING_RECORDS)
-        {
+        if rank(&extras, &fit) > rank(&best.0, &best.1) && (is_usual || fit.records >= CONVINCING_RECORDS) {
             best = (extras, fit);
         }
     }

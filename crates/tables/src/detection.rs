@@ -1,16 +1,18 @@
 //! What a folder's files show of their layout and fields.
 
 use osmia_catalog::Partition;
-use osmia_formats::detection::Sample;
+use osmia_formats::detection::{Sample, check_not_run_together};
 use osmia_formats::record::RecordFile;
 use osmia_formats::report::{Report, plural};
-use osmia_records::{Event, Extent, Layout, Options};
+use osmia_records::{Event, Extent, Framing, Layout, Options};
 use osmia_serdes::protobuf::{Model, infer_schema};
 use osmia_types::Result;
 
 use crate::store::{self, Exclusions, FileMeta, Stores};
 
 const FILES_TRIED: usize = 8;
+/// Fewer records than this can fit a wrong framing by chance.
+const CONVINCING: usize = 8;
 /// A schema is inferred from at most this many files, spread over the folder, and about this many bytes of records.
 const FILES_READ: usize = 64;
 const BYTES_READ: usize = 32 << 20;
@@ -59,12 +61,38 @@ impl Folder<'_> {
             Some(((used, _), Some(rival))) => self
                 .report
                 .warn(format!("the files fit framing {rival} as well as {}, which was used; {advice}", used.name())),
+            Some(((used, records), None)) if is_sought && records.len() < CONVINCING => self.report.warn(format!(
+                "framing {} was used, but only {} came before the first damage; {advice}",
+                used.name(),
+                plural(records.len() as u64, "record")
+            )),
             None if is_sought => {
                 self.report.warn(format!("the framing could not be detected, so be32 was assumed; {advice}"));
             }
             _ => {}
         }
         Ok(doubtful.map(|(found, _)| found))
+    }
+
+    /// Where files have no lengths, any of them may hold several messages.
+    pub fn check_each_is_one(&self, options: &Options, model: &Model) -> Result<()> {
+        if options.framing != Framing::Single {
+            return Ok(());
+        }
+        let files = self.files(usize::MAX)?;
+        let Some(first) = files.first() else { return Ok(()) };
+        let check = |file: &FileMeta| {
+            for event in
+                RecordFile::new(store::open_whole(self.stores, file.clone(), None)?, options, Extent::ALL, None)?
+            {
+                let Event::Records(block) = event? else { continue };
+                let records = block.records().map(|record| record.bytes);
+                check_not_run_together(&options.framing, model, records)
+                    .map_err(|it| it.in_file(&file.location, None))?;
+            }
+            Ok(())
+        };
+        store::for_each(first.path(), &files, check).map(drop)
     }
 
     /// The text of a `.proto` for the records, which are read as `options` say. Damage is for the query to find.

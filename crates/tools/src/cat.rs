@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use osmia_formats::choose;
-use osmia_formats::detection::{Sample, best_models};
+use osmia_formats::detection::{Sample, best_models, check_not_run_together};
 use osmia_formats::report::{describe, plural};
 use osmia_records::{Block, Codec, Damage, Event, Extent, Framing, Layout, Options, Reader, Sieve, sniff};
 use osmia_serdes::protobuf::{Model, write_json, write_json_without_schema};
@@ -111,7 +111,14 @@ impl Cat<'_> {
         let judge = judge(model.clone());
         while let Some(event) = sieve.next(|| reader.next(&mut *read), judge.as_ref())? {
             match event {
-                Event::Records(block) => self.print(&block, model.as_deref())?,
+                Event::Records(block) => {
+                    let records = block.records().map(|record| record.bytes);
+                    let checked = model.as_deref().filter(|_| self.options.framing.is_none());
+                    if let Some(Err(doubt)) = checked.map(|it| check_not_run_together(&options.framing, it, records)) {
+                        (self.warn)(&format!("{name} is printed as one message, but {doubt}"));
+                    }
+                    self.print(&block, model.as_deref())?;
+                }
                 Event::Damage(damage) => {
                     self.damaged += 1;
                     (self.warn)(&format!("{name} at offset {}: {}", damage.position, describe(&damage)));

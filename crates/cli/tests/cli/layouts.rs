@@ -57,6 +57,41 @@ fn a_layout_is_detected_and_a_table_that_lacks_it_is_told() {
 }
 
 #[test]
+fn a_record_that_zstd_could_not_shrink_is_not_taken_for_plain() {
+    let stored = be32(&[[&[0x28, 0xB5, 0x2F, 0xFD, 0x20, 7, 0x39, 0, 0], &row(1, "abc")[..]].concat()]);
+    for between in [&[][..], &[0xFF; 4]] {
+        let sandbox = holding(&[&stored, between, &stored, &stored].concat());
+        assert_eq!(sandbox.sql("SELECT * FROM protobuf('data')"), "1\tabc\n".repeat(3));
+    }
+}
+
+#[test]
+fn messages_with_no_lengths_are_noticed_in_any_file() {
+    let sandbox = holding(&row(1, "abc"));
+    sandbox.write("data/g", rows(2..=4).concat());
+    sandbox.refuses(SUM, &["data/g", "several messages with no lengths"]);
+    assert_has(&sandbox.run(&["cat", "data/g", "--proto", "row.proto"]).err, &["several messages with no lengths"]);
+    sandbox.refuses("SELECT * FROM t", &["'framing'='single'", "would merge"]);
+}
+
+#[test]
+fn a_framing_that_fits_only_a_few_records_is_doubted() {
+    let mut records = rows(1..=50);
+    records[4] = vec![0x12, 5];
+    let framed = records.iter().flat_map(|it| confluent(41, &[0], it).split_off(2));
+    let ran = holding(&framed.collect::<Vec<_>>()).try_sql(&format!("SET osmia.on.error=skip; {SUM}"));
+    assert!(ran.out == "49\t1270\n" || ran.err.contains("the argument framing"), "{ran:?}");
+}
+
+#[test]
+fn text_beside_numbers_is_not_a_list_of_its_bytes() {
+    let ran =
+        holding(&be32(&[number(1, 1), bytes(1, "hello"), bytes(1, "you")])).try_sql("SELECT * FROM protobuf('data')");
+    assert_eq!(ran.out, "NULL\nhello\nyou\n");
+    assert_has(&ran.err, &["wire type"]);
+}
+
+#[test]
 fn a_length_in_one_byte_is_told_from_a_varint() {
     let file: Vec<_> = [120, 200, 250].map(|size| row(1, &"x".repeat(size - 5))).into();
     let file: Vec<_> = file.iter().flat_map(|record| [&[record.len() as u8], &record[..]].concat()).collect();

@@ -110,6 +110,14 @@ fn a_constant_that_can_never_match_is_told_its_spelling() {
 }
 
 #[test]
+fn a_default_of_minus_nan_does_not_count_as_a_oneofs_member() {
+    let sandbox = Sandbox::new();
+    sandbox.write("m.proto", "message M { oneof o { double a = 1 [default = -nan]; int32 b = 2; } }");
+    let again = "to_protobuf(from_protobuf(unhex('1005'), 'm.proto'), 'm.proto')";
+    assert_eq!(sandbox.sql(&format!("SELECT hex({again})")), "1005\n");
+}
+
+#[test]
 fn a_duration_is_a_number_of_seconds() {
     let record = [bytes(6, [number(1, -1), number(2, -500_000_001)].concat()), bytes(7, number(1, 60))].concat();
     let sandbox = table("", &[record, number(1, 1)]);
@@ -138,5 +146,9 @@ fn an_unsigned_number_is_exact() {
     for filter in [format!("id IN ({less}, 6)"), format!("id IN ('{less}')"), format!("id = concat('{less}', '')")] {
         assert_eq!(sandbox.sql(&format!("SELECT id FROM t WHERE {filter}")), format!("{less}\n"));
     }
+    assert_eq!(
+        sandbox.sql(&format!("SELECT hex(id % 256), hex(id - 1) FROM t WHERE id = {most}")),
+        "FF\tFFFFFFFFFFFFFFFE\n"
+    );
     sandbox.refuses("SELECT (id + 1) & 1 FROM t", &["18446744073709551616 does not fit 64 bits"]);
 }

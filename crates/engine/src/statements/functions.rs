@@ -1,7 +1,7 @@
 //! The table functions: `protobuf(…)` and `rejects(…)`.
 
 use osmia_catalog::{Properties, Storage, TableKind};
-use osmia_formats::detection::{check_not_run_together, implied_model, warn_of_a_better_message};
+use osmia_formats::detection::{implied_model, warn_of_a_better_message};
 use osmia_formats::properties::OWN_PROPERTIES;
 use osmia_formats::protobuf::{options_of, schema_of};
 use osmia_hiveql::SqlError;
@@ -111,8 +111,8 @@ impl Execution<'_> {
             return Ok(());
         };
         let model = model.map_or_else(|| implied_model(&schema, &records), Ok)?;
-        if let Some(layout) = layout.filter(|_| given.is_none()) {
-            check_not_run_together(&layout.framing, &model, &records)?;
+        if given.is_none() {
+            folder.check_each_is_one(&options_of(&self.open(definition)?.0)?, &model)?;
         }
         if name.is_none() {
             warn_of_a_better_message(&model, &schema, &records, &self.report);

@@ -30,5 +30,7 @@ pub(super) fn diagnose(file: &InputFile, options: &Options) -> Option<String> {
         None => sniff::misnamed(file.name(), &head, whole, options),
     };
     changes.extend(codec.map(|codec| ("codec", codec.name().to_owned())));
-    (!changes.is_empty()).then(|| format!("the file looks as if it needs {}", spelt(&changes)))
+    let merges = changes.contains(&("framing", "single".to_owned()));
+    let caveat = if merges { ", if it is one message; several with no lengths would merge into one row" } else { "" };
+    (!changes.is_empty()).then(|| format!("the file looks as if it needs {}{caveat}", spelt(&changes)))
 }

@@ -11,6 +11,7 @@ use super::rows::{BINARY, INT, STRING, as_bytes, bind, pairs, texts, write_texts
 use crate::function::Entries;
 use crate::function::Function::Scalar;
 use crate::kernel::{Arguments, Last, exactly, kernel};
+use crate::unsigned::is_whole_decimal;
 use crate::{Context, Result, Typed};
 
 pub(super) const FUNCTIONS: Entries = &[
@@ -45,8 +46,8 @@ fn hex(args: Vec<Typed>, cx: &Context) -> Result<Typed> {
     if value.ty.is_integer() {
         return bind("hex:number", hex_numbers, &[HiveType::BigInt], STRING, vec![value], cx);
     }
-    // The type of a uint64. Hive would give the codes of its digits.
-    if value.ty == HiveType::Decimal(20, 0) {
+    // Such as a uint64, or what is computed from one. Hive would give the codes of its digits.
+    if is_whole_decimal(&value.ty) {
         return Ok(kernel("hex:unsigned", hex_unsigned, vec![value], STRING, cx));
     }
     Ok(kernel("hex", hex_bytes, vec![as_bytes(value, cx)?], STRING, cx))

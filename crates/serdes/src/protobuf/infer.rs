@@ -72,7 +72,9 @@ impl Sightings<'_> {
             std::iter::from_fn(|| (!run.is_empty()).then(|| wire::value(&mut run, 0, scalar as u8, 0)))
                 .all(|it| it.is_ok())
         };
-        let has_runs = self.counts[scalar] > 0 && !delimited.is_empty() && delimited.iter().all(|run| is_run(run));
+        // Any ASCII would pass for a run of varints.
+        let is_text = delimited.iter().all(|body| as_text(body).is_some());
+        let has_runs = self.counts[scalar] > 0 && !is_text && delimited.iter().all(|run| is_run(run));
         let label = if self.is_repeated || has_runs { "repeated" } else { "optional" };
         let ty = match if has_runs { scalar } else { commonest(&[0, 1, 2, 3, 5]) } {
             0 => "int64",
@@ -84,7 +86,7 @@ impl Sightings<'_> {
                     members(groups).unwrap_or_default()
                 );
             }
-            _ if delimited.iter().all(|body| as_text(body).is_some()) => "string",
+            _ if is_text => "string",
             _ => match delimited.iter().all(|body| wire::check(body).is_ok()).then(|| members(delimited)).flatten() {
                 Some(members) => {
                     return format!("message M{number} {{ {members}}} {label} M{number} field_{number} = {number}; ");

@@ -77,7 +77,8 @@ fn scalar(kind: i32, features: Features) -> Option<Kind> {
 }
 
 fn constant(text: &[u8], kind: &Kind) -> Option<Constant> {
-    let word = str::from_utf8(text).unwrap_or_default();
+    // A column has only one NaN, and a writer must know the default when it comes back.
+    let word = if text == b"-nan" { "nan" } else { str::from_utf8(text).unwrap_or_default() };
     Some(Constant::Bits(match kind {
         Kind::String { .. } => return Some(Constant::Bytes(text.to_vec())),
         Kind::Bytes => return unescaped(text).map(Constant::Bytes),
