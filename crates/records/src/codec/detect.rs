@@ -2,7 +2,7 @@
 
 use super::{Codec, Input, Stop, decode_all, lz4, lzop, snappy};
 use crate::buffer::Buffer;
-use crate::{DEFAULT_MAX_SIZE, Fit, Options, sniff};
+use crate::{DEFAULT_MAX_SIZE, Fit, Options, sniff, wire};
 
 const SIGNATURES: [(&[u8], Codec); 5] = [
     (snappy::JAVA_MAGIC, Codec::SnappyJava),
@@ -59,7 +59,7 @@ pub(crate) fn detect(name: &str, head: &[u8], whole: bool, options: &Options) ->
     }
     Ok(match by_suffix(name) {
         // A Hadoop block under 16 MiB opens with a zero. This spares the usual file a trial.
-        Some(named @ Codec::HadoopSnappy) if head[0] == 0 && !has_records() => named,
+        Some(named @ Codec::HadoopSnappy) if head[0] == 0 && (sizes_agree(head) || !has_records()) => named,
         Some(named) if first_chunk_decodes(named, head) => named,
         Some(Codec::HadoopSnappy) if head[0] != 0 && (snappy::is_raw(head, whole) || !has_records()) => {
             Codec::SnappyRaw
@@ -73,6 +73,13 @@ pub(crate) fn detect(name: &str, head: &[u8], whole: bool, options: &Options) ->
             None => Codec::None,
         },
     })
+}
+
+/// A Hadoop block of one snappy chunk states its plain size twice, around the chunk's own size.
+fn sizes_agree(head: &[u8]) -> bool {
+    let [a, b, c, d, 0, e, f, g, chunk @ ..] = head else { return false };
+    let plain = u64::from(u32::from_be_bytes([*a, *b, *c, *d]));
+    plain > 0 && [*e, *f, *g] > [0, 0, 2] && wire::varint(&mut &*chunk).is_ok_and(|size| size == plain)
 }
 
 /// Among those that have no signature.

@@ -11,8 +11,10 @@ const LOGS: [(&str, &str); 2] = [("_delta_log", "Delta"), (".hoodie", "Hudi")];
 
 /// The kind of table that has such an entry in a folder.
 pub(super) fn kind_with(entry: &Path) -> Option<&'static str> {
-    let name = str::from_utf8(entry.as_os_str().as_encoded_bytes().rsplit(|byte| *byte == b'/').next()?).ok()?;
-    if name.contains(".metadata.json") && entry.parent()?.ends_with("metadata") {
+    let name = entry.file_name()?.to_str()?;
+    if [".metadata.json", ".metadata.json.gz"].iter().any(|end| name.ends_with(end))
+        && entry.parent()?.ends_with("metadata")
+    {
         return Some("Iceberg");
     }
     LOGS.iter().find(|(log, _)| *log == name).map(|(_, kind)| *kind).or(is_acid(name).then_some("Hive ACID"))
@@ -23,7 +25,7 @@ fn is_acid(name: &str) -> bool {
     let is_id = |word: &str| word.len() == 7 && word.bytes().all(|digit| digit.is_ascii_digit());
     let ids = |ids: &str, count| ids.split('_').take(count).filter(|word| is_id(word)).count() == count;
     name.strip_prefix("base_").is_some_and(|rest| ids(rest, 1))
-        || name.trim_start_matches("delete_").strip_prefix("delta_").is_some_and(|rest| ids(rest, 2))
+        || name.strip_prefix("delete_").unwrap_or(name).strip_prefix("delta_").is_some_and(|rest| ids(rest, 2))
 }
 
 pub(super) fn refusal(entry: &Path, kind: &str) -> Error {
