@@ -6,6 +6,7 @@ CREATE EXTERNAL TABLE wall (ts TIMESTAMP) STORED AS PARQUET LOCATION '${hivevar:
 CREATE EXTERNAL TABLE legacy (id INT, lm ARRAY<MAP<STRING,INT>>) STORED AS PARQUET LOCATION '${hivevar:case}/data/legacy';
 CREATE EXTERNAL TABLE zoned (ts TIMESTAMP) STORED AS PARQUET LOCATION '${hivevar:case}/data/zone';
 CREATE EXTERNAL TABLE julian (d DATE, ts TIMESTAMP) STORED AS PARQUET LOCATION '${hivevar:case}/data/julian';
+CREATE EXTERNAL TABLE own (d DATE, ts TIMESTAMP) STORED AS PARQUET LOCATION '${hivevar:case}/data/own';
 CREATE EXTERNAL TABLE renamed (n INT, id STRING) STORED AS PARQUET LOCATION '${hivevar:case}/data/latin1';
 
 SELECT * FROM latin1 WHERE s > 'b' ORDER BY id;
@@ -14,5 +15,6 @@ SELECT * FROM wall;
 SELECT * FROM legacy;
 SELECT * FROM zoned;
 SELECT * FROM julian WHERE d = DATE '0001-01-01';
+SELECT * FROM own;
 SET parquet.column.index.access=true;
 SELECT * FROM renamed WHERE id = 'z';

@@ -22,6 +22,10 @@ impl Eras {
         if !about.created_by().is_some_and(|writer| writer.starts_with("parquet-mr")) {
             return Ok(Self { plain: era(false), int96: Era::WALL });
         }
+        // osmia's first files don't name their calendar.
+        if about.created_by().is_some_and(|writer| writer.starts_with("parquet-mr-osmia")) {
+            return Ok(Self { plain: era(false), int96: era(false) });
+        }
         if has("org.apache.spark.sql.parquet.row.metadata") {
             // Before 2.4 it gave no version.
             let version = value("org.apache.spark.version").unwrap_or_default();
