@@ -6,7 +6,9 @@ use std::sync::{Arc, LazyLock};
 use libfuzzer_sys::fuzz_target;
 use osmia_fuzz::tables::{Table, assert_json, clock, columns};
 use osmia_serdes::SerDe;
-use osmia_serdes::protobuf::{Drift, Mapping, Model, ProtobufSerDe, Schema, infer_schema, verify, write_json, write_json_without_schema};
+use osmia_serdes::protobuf::{
+    Drift, Mapping, Model, ProtobufSerDe, Schema, infer_schema, verify, write_json, write_json_without_schema,
+};
 
 const PATH: &str = "/fuzz.proto";
 
