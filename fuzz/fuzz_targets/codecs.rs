@@ -28,7 +28,7 @@ fn read(codec: usize, choices: usize, file: &[u8]) {
     };
     if options.codec.is_none() {
         let whole = choices & 32 == 0;
-        sniff::guess(name, file, whole);
+        osmia_records::guess(name, file, whole);
         sniff::misnamed(name, file, whole, &options);
         sniff::may_open_a_large_record(name, file, whole);
     }
