@@ -13,6 +13,7 @@ mod hive;
 mod joins;
 mod lakehouses;
 mod layouts;
+mod listings;
 mod manual;
 mod memory;
 mod messages;
