@@ -26,6 +26,7 @@ pub use file_meta::FileMeta;
 pub use hdfs::ERASURE_CODEC;
 pub use location::{ancestors, is_local, location_of, path_of, real, without_credentials};
 pub use rights::Rights;
+pub use s3::FOREIGN_MARKER;
 pub use stores::Stores;
 
 /// The kind of error from reading a file that is no longer as it was listed.

@@ -40,10 +40,8 @@ pub(super) fn table(raw: &Struct) -> Result<Table> {
     let mut columns = data_columns(descriptor).map_err(refuse)?;
     let mut partition_columns = columns_of(raw, table::PARTITION_KEYS).map_err(refuse)?;
     // Spark registers a stand-in for a table that Hive can't express.
-    if properties.contains_key(SPARK_SOURCE)
-        && storage.input_format.as_ref().is_some_and(|it| it.contains("Sequence"))
-        && !properties[SPARK_SOURCE].eq_ignore_ascii_case("hive")
-    {
+    let is_sparks = properties.get(SPARK_SOURCE).is_some_and(|source| !source.eq_ignore_ascii_case("hive"));
+    if is_sparks && storage.input_format.as_ref().is_some_and(|it| it.contains("Sequence")) {
         return Err(refuse("only Spark knows its columns; declare another table over its folder".into()));
     }
     let mut location = descriptor.text(storage::LOCATION).as_deref().map(location).unwrap_or_default();

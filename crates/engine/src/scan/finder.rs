@@ -176,7 +176,7 @@ impl Finder<'_> {
         let table = &self.scannable.table;
         // EMR marks an empty folder with an object beside it.
         let exists = |suffix: &str| store::exists(&self.stores(), &format!("{}{suffix}", table.location));
-        match exists("")? || exists("_$folder$").unwrap_or(false) {
+        match exists("")? || exists(osmia_stores::FOREIGN_MARKER).unwrap_or(false) {
             true => Ok(()),
             false => Err(Error::new(ErrorKind::Storage, format!("the folder of {} does not exist", table.name))
                 .in_file(&table.location, None)),

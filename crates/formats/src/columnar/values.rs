@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryViewArray, Int64Array, StringViewArray, new_null_array};
+use arrow::array::{Array, ArrayRef, AsArray, Int64Array, new_null_array};
 use arrow::datatypes::{DataType, Date32Type, Decimal128Type, Int64Type, TimeUnit};
 use arrow::util::display::array_value_to_string;
 use osmia_serdes::Warnings;
 use osmia_types::cast::{cast, with_one_nan};
 use osmia_types::{Clock, Error, HiveType, Result};
 
-use super::times::Era;
+use super::times::{Era, SECONDS_PER_DAY};
 use super::{JULIAN_DAY_OF_1970, Reading, misfit};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
@@ -68,9 +68,7 @@ impl Conversion {
             DataType::Date32 if era.is_julian => {
                 Arc::new(array.as_primitive::<Date32Type>().unary::<_, Date32Type>(|day| era.day(day.into()) as i32))
             }
-            DataType::Binary | DataType::BinaryView if is_text => {
-                Arc::new(self.decode(self.exactly(array, &HiveType::Binary, clock)?.as_binary_view(), warnings))
-            }
+            DataType::Binary | DataType::BinaryView if is_text => self.decode(array, clock, warnings)?,
             _ => array.clone(),
         })
     }
@@ -114,10 +112,7 @@ impl Conversion {
 
     fn text(&self, array: &ArrayRef, clock: &Clock, warnings: &Warnings) -> Result<ArrayRef> {
         match self.from {
-            HiveType::Binary => {
-                let bytes = self.exactly(array, &HiveType::Binary, clock)?;
-                Ok(Arc::new(self.decode(bytes.as_binary_view(), warnings)))
-            }
+            HiveType::Binary => self.decode(array, clock, warnings),
             // Files hold a CHAR with its padding.
             HiveType::Char(_) => {
                 Ok(cast(&self.exactly(array, &self.from, clock)?, &HiveType::String, &self.from, clock)?)
@@ -126,15 +121,17 @@ impl Conversion {
         }
     }
 
-    fn decode(&self, bytes: &BinaryViewArray, warnings: &Warnings) -> StringViewArray {
-        bytes.clone().to_string_view().unwrap_or_else(|_| {
+    fn decode(&self, array: &ArrayRef, clock: &Clock, warnings: &Warnings) -> Result<ArrayRef> {
+        let bytes = self.exactly(array, &HiveType::Binary, clock)?;
+        let bytes = bytes.as_binary_view();
+        Ok(Arc::new(bytes.clone().to_string_view().unwrap_or_else(|_| {
             let invalid = bytes.iter().flatten().filter(|value| str::from_utf8(value).is_err()).count();
             let path = &self.path;
             let what =
                 || format!("column {path} held invalid UTF-8, shown as \u{FFFD}; declare it binary for the bytes");
             warnings.add(what, invalid as u64);
             bytes.iter().map(|value| value.map(String::from_utf8_lossy)).collect()
-        })
+        })))
     }
 
     /// Only spaces may be cut off to make a CHAR or VARCHAR.
@@ -199,7 +196,7 @@ fn are_surely_within(digits: &[i128], precision: u8) -> bool {
 fn int96(bytes: &[u8]) -> Option<(i64, i64)> {
     let nanos = i64::from_le_bytes(*bytes.first_chunk()?);
     let day = i64::from(i32::from_le_bytes(*bytes.last_chunk()?)) - JULIAN_DAY_OF_1970;
-    Some((day * 86_400 + nanos.div_euclid(NANOS_PER_SECOND), nanos.rem_euclid(NANOS_PER_SECOND)))
+    Some((day * SECONDS_PER_DAY + nanos.div_euclid(NANOS_PER_SECOND), nanos.rem_euclid(NANOS_PER_SECOND)))
 }
 
 #[cfg(test)]

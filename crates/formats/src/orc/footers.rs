@@ -26,6 +26,10 @@ const SUBTYPES: u8 = 2;
 const FILE_VERSION: u8 = 4;
 const ENCRYPTION: u8 = 10;
 const CALENDAR: u8 = 11;
+const STREAMS: u8 = 1;
+const STREAM_KIND: u8 = 1;
+const STREAM_COLUMN: u8 = 2;
+const STREAM_LENGTH: u8 = 3;
 const JULIAN_GREGORIAN: u64 = 1;
 /// Of a footer: the stripes, the types, the count of rows and the stride of the indexes.
 const USED_FIELDS: [u32; 4] = [3, 4, 6, 8];
@@ -170,13 +174,26 @@ pub(super) fn decompress(bytes: Bytes, compression: Option<Compression>) -> Resu
     Ok(plain)
 }
 
+/// The streams that a stripe's footer lists: each one's column and kind, and then where it starts and its length.
+pub(super) fn streams(footer: &[u8], mut start: u64) -> impl Iterator<Item = ((usize, u64), (u64, u64))> {
+    messages(footer, STREAMS).map(move |stream| {
+        let place = (start, number(stream, STREAM_LENGTH));
+        start = start.saturating_add(place.1);
+        ((number(stream, STREAM_COLUMN) as usize, number(stream, STREAM_KIND)), place)
+    })
+}
+
+pub(super) fn messages(message: &[u8], field: u8) -> impl Iterator<Item = &[u8]> {
+    values(message, field).filter_map(|value| if let Value::Bytes(bytes) = value { Some(bytes) } else { None })
+}
+
 /// 0 if the field is absent.
 pub(super) fn number(message: &[u8], field: u8) -> u64 {
     if let Some(Value::Varint(number)) = values(message, field).last() { number } else { 0 }
 }
 
 /// The values of one field, as far as the message is well formed.
-pub(super) fn values(message: &[u8], field: u8) -> impl Iterator<Item = Value<'_>> {
+fn values(message: &[u8], field: u8) -> impl Iterator<Item = Value<'_>> {
     wire::fields(message, 0).flatten().filter(move |(number, _)| *number == u32::from(field)).map(|(_, value)| value)
 }
 

@@ -14,17 +14,12 @@ use orc_rust::reader::metadata::FileMetadata;
 use orc_rust::schema::DataType as OrcType;
 use orc_rust::statistics::TypeStatistics;
 use orc_rust::stripe::StripeMetadata;
-use osmia_records::wire::Value;
 
-use super::footers::{Writer, decompress, number, values};
+use super::footers::{Writer, decompress, messages, number, streams};
 use crate::columnar::{Cause, FileCursor};
 use crate::filter::Summaries;
 
 // Field numbers and kinds of stream, from ORC's specification.
-const STREAMS: u8 = 1;
-const STREAM_KIND: u8 = 1;
-const STREAM_COLUMN: u8 = 2;
-const STREAM_LENGTH: u8 = 3;
 const BLOOM_FILTER_UTF8: u64 = 8;
 const FILTERS: u8 = 1;
 const HASH_FUNCTIONS: u8 = 1;
@@ -143,25 +138,15 @@ impl Statistics<'_> {
             return Ok(true);
         }
         let plain = |start, length| decompress(self.source.range(start, length)?, self.writer.compression);
-        let (footer, mut start) = (plain(stripe.footer_offset(), stripe.footer_length())?, stripe.offset());
-        for stream in messages(&footer, STREAMS) {
-            let length = number(stream, STREAM_LENGTH);
-            if (number(stream, STREAM_KIND), number(stream, STREAM_COLUMN))
-                == (BLOOM_FILTER_UTF8, self.ty.column_index() as u64)
-            {
-                let index = plain(start, length)?;
-                let stride = self.file.row_index_stride().unwrap_or(0) as u64;
-                let covered = messages(&index, FILTERS).count() as u64 * stride;
-                return Ok(covered < stripe.number_of_rows() || messages(&index, FILTERS).any(|it| holds(it, sought)));
-            }
-            start = start.saturating_add(length);
-        }
-        Ok(true)
+        let footer = plain(stripe.footer_offset(), stripe.footer_length())?;
+        let blooms =
+            streams(&footer, stripe.offset()).find(|(it, _)| *it == (self.ty.column_index(), BLOOM_FILTER_UTF8));
+        let Some((_, (start, length))) = blooms else { return Ok(true) };
+        let index = plain(start, length)?;
+        let stride = self.file.row_index_stride().unwrap_or(0) as u64;
+        let covered = messages(&index, FILTERS).count() as u64 * stride;
+        Ok(covered < stripe.number_of_rows() || messages(&index, FILTERS).any(|it| holds(it, sought)))
     }
-}
-
-fn messages(message: &[u8], field: u8) -> impl Iterator<Item = &[u8]> {
-    values(message, field).filter_map(|value| if let Value::Bytes(bytes) = value { Some(bytes) } else { None })
 }
 
 fn holds(filter: &[u8], sought: &ArrayRef) -> bool {

@@ -17,12 +17,12 @@ use orc_rust::proto::column_encoding::Kind as Encoding;
 use orc_rust::proto::stream::Kind;
 use orc_rust::schema::{DataType as OrcType, NamedColumn};
 use orc_rust::stripe::StripeMetadata;
-use osmia_records::wire::{self, Value};
+use osmia_records::wire;
 use osmia_serdes::maps::{Duplicates, map_array};
 use osmia_types::{Error, ErrorKind, list_field};
 
 use super::decimal_type;
-use super::footers::{Writer, decompress, number, values};
+use super::footers::{Writer, decompress, messages, number, streams};
 use super::streams::{Bits, Bytes, Integers, Stream};
 use crate::columnar::times::{offset, zone};
 use crate::columnar::{Cause, FileCursor};
@@ -31,7 +31,6 @@ use crate::columnar::{Cause, FileCursor};
 const EPOCH: i64 = 1_420_070_400;
 
 // Field numbers of a stripe's footer, from ORC's specification.
-const STREAMS: u8 = 1;
 const COLUMNS: u8 = 2;
 const WRITER_ZONE: u8 = 3;
 
@@ -42,7 +41,7 @@ pub(super) struct Stripe<'a> {
     source: &'a FileCursor,
     writer: &'a Writer,
     /// By column and kind: where it starts, and its length.
-    streams: HashMap<(usize, i32), (u64, u64)>,
+    streams: HashMap<(usize, u64), (u64, u64)>,
     /// By column, with the size of its dictionary.
     encodings: Vec<(Encoding, usize)>,
     zone: Option<String>,
@@ -61,16 +60,13 @@ impl<'a> Stripe<'a> {
     ) -> Result<Self, Cause> {
         let footer = decompress(source.range(about.footer_offset(), about.footer_length())?, writer.compression)?;
         wire::check(&footer)?;
-        let parts =
-            |field| values(&footer, field).filter_map(|it| if let Value::Bytes(it) = it { Some(it) } else { None });
-        let (mut streams, mut start) = (HashMap::new(), about.offset());
-        for [kind, column, length] in parts(STREAMS).map(|stream| [1, 2, 3].map(|field| number(stream, field))) {
-            streams.insert((column as usize, kind as i32), (start, length));
-            start = start.saturating_add(length);
-        }
+        let streams = streams(&footer, about.offset()).collect();
         let encoding = |column| Some((Encoding::try_from(number(column, 1) as i32).ok()?, number(column, 2) as usize));
-        let encodings = parts(COLUMNS).map(encoding).collect::<Option<_>>().ok_or("a column's encoding is unknown")?;
-        let zone = parts(WRITER_ZONE).find(|zone| !zone.is_empty()).map(|zone| String::from_utf8_lossy(zone).into());
+        let encodings =
+            messages(&footer, COLUMNS).map(encoding).collect::<Option<_>>().ok_or("a column's encoding is unknown")?;
+        let zone = messages(&footer, WRITER_ZONE)
+            .find(|zone| !zone.is_empty())
+            .map(|zone| String::from_utf8_lossy(zone).into());
         Ok(Self { source, writer, streams, encodings, zone, session_zone, leaves })
     }
 
@@ -91,7 +87,7 @@ impl<'a> Stripe<'a> {
     /// A column stores nothing for its NULLs, so its values are decoded alone and then spread out.
     fn column(&self, ty: &OrcType) -> Result<Decoder, Cause> {
         let mut values = self.values(ty)?;
-        if !self.streams.contains_key(&(ty.column_index(), Kind::Present as i32)) {
+        if !self.streams.contains_key(&(ty.column_index(), Kind::Present as u64)) {
             return Ok(values);
         }
         let mut present = Bits::new(self.stream(ty, Kind::Present)?);
@@ -112,7 +108,7 @@ impl<'a> Stripe<'a> {
 
     /// A stream that would be empty may be left out.
     fn stream(&self, ty: &OrcType, kind: Kind) -> Result<Stream, Cause> {
-        let (start, length) = self.streams.get(&(ty.column_index(), kind as i32)).copied().unwrap_or_default();
+        let (start, length) = self.streams.get(&(ty.column_index(), kind as u64)).copied().unwrap_or_default();
         Ok(Stream::new(Decompressor::new(self.source.range(start, length)?, self.writer.compression, Vec::new())))
     }
 
@@ -139,12 +135,10 @@ impl<'a> Stripe<'a> {
             }
             OrcType::Short { .. } | OrcType::Int { .. } | OrcType::Long { .. } => {
                 let mut numbers = self.integers(ty, Kind::Data, true)?;
-                let spare = if let OrcType::Short { .. } = ty {
-                    48
-                } else if let OrcType::Int { .. } = ty {
-                    32
-                } else {
-                    0
+                let spare = match ty {
+                    OrcType::Short { .. } => 48,
+                    OrcType::Int { .. } => 32,
+                    _ => 0,
                 };
                 arrays(move |count| {
                     let numbers = numbers.next(count)?;

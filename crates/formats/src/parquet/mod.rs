@@ -83,10 +83,12 @@ impl ChunkReader for FileCursor {
 }
 
 fn open(source: &FileCursor, _: Tz) -> Result<Footer, Cause> {
-    if source.size() >= 4 && source.range(source.size() - 4, 4)? == b"PARE"[..] {
-        return Err(Error::from("the Parquet file is encrypted, which is not supported").into());
-    }
-    let original = ParquetMetaDataReader::new().parse_and_finish(source)?;
+    let original = match ParquetMetaDataReader::new().parse_and_finish(source) {
+        Err(_) if source.size() >= 4 && source.range(source.size() - 4, 4)? == b"PARE"[..] => {
+            return Err(Error::from("the Parquet file is encrypted, which is not supported").into());
+        }
+        parsed => parsed?,
+    };
     let (about, groups) = (original.file_metadata(), original.row_groups());
     let parts = groups.iter().enumerate().map(|(index, group)| part(index, group)).collect::<Result<Vec<_>, _>>()?;
 

@@ -27,7 +27,7 @@ use crate::{Contents, FileMeta, Filter, Reader, Store, Upload, unless_absent, un
 /// An empty, hidden object that keeps a folder in being.
 const FOLDER_MARKER: &str = ".osmia-folder";
 /// What EMR and older Hadoop put beside a folder.
-const FOREIGN_MARKER: &str = "_$folder$";
+pub const FOREIGN_MARKER: &str = "_$folder$";
 /// Of an object that the server copies in one request.
 const LARGEST_COPY: u64 = 5 << 30;
 /// The entries that a listing gives at once.
