@@ -28,6 +28,9 @@ pub(crate) type Batches = Box<dyn Iterator<Item = Result<RecordBatch, Cause>> + 
 /// Parquet's INT96 counts days by their Julian number.
 pub(crate) const JULIAN_DAY_OF_1970: i64 = 2_440_588;
 
+pub(crate) const NOT_ACID: &str = "the file belongs to a Hive ACID (transactional) table, which is not supported; \
+                        copy its rows to a plain table in Hive";
+
 #[derive(Clone, Copy)]
 pub(crate) struct Format {
     /// The word after STORED AS.

@@ -3,12 +3,12 @@
 use std::iter::once;
 use std::sync::Arc;
 
-use osmia_types::{Clock, Column, Result};
+use osmia_types::{Clock, Column, Error, Result};
 
 use super::file::{Fault, OpenFile, Outcome};
 use super::part::{FileScan, PartScan};
 use super::plan::{Plan, declared_leaves};
-use super::{Format, Part, prune};
+use super::{Format, NOT_ACID, Part, prune};
 use crate::budget::{Budget, Skipping};
 use crate::estimate::Estimate;
 use crate::filter::Filters;
@@ -27,6 +27,7 @@ impl Format {
         Ok(Arc::new(Declared {
             format: self,
             columns: table.columns().into(),
+            location: table.location().into(),
             clock: table.clock.clone(),
             by_position: match table.property(self.by_position) {
                 Some(_) => table.flag(self.by_position)?,
@@ -42,6 +43,7 @@ impl Format {
 struct Declared {
     format: Format,
     columns: Arc<[Column]>,
+    location: Arc<str>,
     clock: Clock,
     by_position: bool,
     skip: bool,
@@ -78,6 +80,9 @@ impl InputFormat for Declared {
 impl Declared {
     /// `None` if it has no rows to give. With `skips`, damage is reported only for the file's first range.
     fn open(&self, file: &InputFile, skips: bool) -> Outcome<Option<Arc<OpenFile>>> {
+        if is_in_acid_folder(file.name().strip_prefix(&*self.location).unwrap_or(file.name())) {
+            return Err(Error::from(NOT_ACID).in_file(file.name(), None).into());
+        }
         match OpenFile::new(self.format, file, self.clock.zone()) {
             Err(Fault::Damage(_)) if skips && file.range().start > 0 => Ok(None),
             other => Ok(other?.map(|mut open| {
@@ -92,6 +97,19 @@ impl Declared {
         open.read(part, &declared_leaves(&open.footer, &self.columns), 0, batch_size)?
             .try_for_each(|batch| batch.map(drop))
     }
+}
+
+/// Such as `base_0000005`, `delta_0000001_0000001_0000` or `delete_delta_0000002_0000002_v0000009`.
+///
+/// A listing refuses these for every format, but only with ids of seven digits, since `base_2024` may be plain text.
+fn is_in_acid_folder(path: &str) -> bool {
+    let is_number = |word: &str| word.parse::<u64>().is_ok();
+    path.rsplit('/').skip(1).any(|folder| match folder.split('_').collect::<Vec<_>>()[..] {
+        ["base", id] => is_number(id),
+        ["base", id, version] => is_number(id) && version.strip_prefix('v').is_some_and(is_number),
+        ["delta", first, last, ..] | ["delete", "delta", first, last, ..] => is_number(first) && is_number(last),
+        _ => false,
+    })
 }
 
 /// The items, or else the one fault.
@@ -191,5 +209,20 @@ impl Scan for RejectScan {
             }
             Fault::Other(error) => Some(Err(error)),
         })))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn acid_folders_are_known_by_name() {
+        for folder in ["base_0000005", "base_5_v9", "delta_1_1", "dt=1/delta_1_2_0000", "delete_delta_2_2_v9"] {
+            assert!(is_in_acid_folder(&format!("/{folder}/bucket_00000")), "{folder}");
+        }
+        for path in ["/base_5", "/base_rates/a", "/base_2024_old/a", "/delta_1/a", "/kind=delta_1_1/a"] {
+            assert!(!is_in_acid_folder(path), "{path}");
+        }
     }
 }

@@ -15,7 +15,7 @@ use orc_rust::statistics::TypeStatistics;
 use osmia_types::{Column, Error, HiveType};
 
 use crate::columnar::times::Era;
-use crate::columnar::{Batches, Cause, FileCursor, Footer, Format, Leaf, Part, PartReader, Reading, Stored};
+use crate::columnar::{Batches, Cause, FileCursor, Footer, Format, Leaf, NOT_ACID, Part, PartReader, Reading, Stored};
 use crate::filter::Summaries;
 use crate::settings::ORC_BY_POSITION;
 use crate::{InputFile, InputFormat, StorageHandler, Table};
@@ -25,8 +25,6 @@ use stripe::Stripe;
 const FORMAT: Format =
     Format { name: "ORC", magic: b"ORC", part: "stripe", by_position: ORC_BY_POSITION, can_seek: false, open };
 
-const NOT_ACID: &str = "the file belongs to a Hive ACID (transactional) table, which is not supported; \
-                        copy its rows to a plain table in Hive";
 const ACID_COLUMNS: [&str; 6] = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"];
 
 pub(crate) struct Orc;
